@@ -1,0 +1,104 @@
+"""The result of a run. Times are seconds from the first frame that a player shows."""
+
+from itertools import pairwise
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+SCHEMA_VERSION = 1
+
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class _Part(BaseModel):
+    # A reader keeps the fields that it does not know, so that a newer writer's survive.
+    model_config = ConfigDict(extra="allow")
+
+
+class Notice(_Part):
+    """A flag on a step or a warning on a document. Codes are an open set."""
+
+    code: str
+    message: str
+
+
+class Source(_Part):
+    """What a note rests on: a `passage`, the `narration` or a `person`."""
+
+    kind: str
+    id: str | None = None
+    title: str | None = None
+    url: str | None = None
+    credit: str | None = None
+    quote: str | None = None
+
+
+class Note(_Part):
+    text: str
+    sources: list[Source] = []
+
+
+class Step(_Part):
+    """An `action`, an `observation` or a `topic`. Only an action is worded as an order."""
+
+    id: str
+    kind: str = "action"
+    start: Seconds
+    end: Seconds
+    instruction: str | None
+    procedure: str | None = None
+    principle: Note | None = None
+    safety: Note | None = None
+    flags: list[Notice] = []
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.end <= self.start:
+            raise ValueError(f"step {self.id} must end after it starts")
+        return self
+
+
+class Cue(_Part):
+    start: Seconds
+    end: Seconds
+    text: str
+
+
+class Transcript(_Part):
+    language: str | None = None
+    cues: list[Cue] = []
+
+
+class Approval(_Part):
+    by: str
+    at: str
+
+
+class Run(_Part):
+    version: str
+    profile: str
+    models: dict[str, str] = {}
+
+
+class Document(_Part):
+    """A video's timed steps. They are ordered and never overlap; gaps are allowed."""
+
+    schema_version: int = Field(default=SCHEMA_VERSION, ge=1, le=SCHEMA_VERSION)
+    title: str
+    subject: str | None = None
+    language: str = "en"
+    duration: Seconds
+    approval: Approval | None = None
+    steps: list[Step]
+    transcript: Transcript | None = None
+    warnings: list[Notice] = []
+    run: Run | None = None
+
+    @model_validator(mode="after")
+    def _steps_are_ordered_and_distinct(self) -> Self:
+        for earlier, later in pairwise(self.steps):
+            if later.start < earlier.end:
+                raise ValueError(f"step {later.id} starts before step {earlier.id} ends")
+        if len({step.id for step in self.steps}) < len(self.steps):
+            raise ValueError("two steps have the same id")
+        return self

@@ -1,0 +1,13 @@
+"""The errors that stepnote raises. Each message names the cause and the remedy."""
+
+
+class StepnoteError(Exception):
+    """Base of every error that stepnote raises on purpose."""
+
+
+class InputError(StepnoteError):
+    """A file, option or setting cannot be used as it is."""
+
+
+class ModelError(StepnoteError):
+    """A model could not be loaded or reached, or gave nothing usable."""
