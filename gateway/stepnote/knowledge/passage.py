@@ -1,0 +1,29 @@
+"""What a knowledge base holds, and what a search of it returns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Passage(BaseModel):
+    """A few sentences that a note can rest on. With no `kind`, it serves either kind of note."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    title: str
+    text: str
+    url: str | None = None
+    credit: str | None = None
+    kind: Literal["principle", "safety"] | None = None
+    # A step must name one of these for the passage to be used; "a + b" asks for both parts.
+    keywords: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A passage and its cosine similarity to the query."""
+
+    passage: Passage
+    score: float
