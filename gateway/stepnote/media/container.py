@@ -74,7 +74,7 @@ def picture_stream(container: InputContainer) -> VideoStream | None:
             stream.codec_context is not None,
             stream.frames != 1,
             Disposition.default in stream.disposition,
-            stream.width * stream.height if stream.codec_context else 0,
+            stream.codec_context.width * stream.codec_context.height if stream.codec_context else 0,
         ),
         default=None,
     )
