@@ -73,7 +73,7 @@ def _is_mirrored(frame: VideoFrame) -> bool:
 
 
 def _deinterlace(frame: VideoFrame) -> VideoFrame:
-    """Rebuild a frame from its first field alone, so that skipped frames cost nothing."""
+    """Rebuild a frame from its first field. Unlike bwdif, estdif needs no neighbouring frames."""
     graph = Graph()
     graph.threads = 1
     source = graph.add(
@@ -84,7 +84,7 @@ def _deinterlace(frame: VideoFrame) -> VideoFrame:
         colorspace=str(frame.colorspace),
         range=str(frame.color_range),
     )
-    graph.link_nodes(source, graph.add("bwdif", mode="send_frame"), graph.add("buffersink"))
+    graph.link_nodes(source, graph.add("estdif", mode="frame"), graph.add("buffersink"))
     graph.configure()
     graph.vpush(frame)
     graph.vpush(None)
