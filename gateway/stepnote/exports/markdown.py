@@ -1,0 +1,109 @@
+"""A Markdown page for a teacher to read, check and hand out."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from stepnote.document import Document, Note, Source, Step
+from stepnote.exports.wording import DRAFT_NOTICE, FAILED_STEP, kind_label, one_line
+
+_MARKUP = re.compile(
+    r"""
+      [\\`*\[\]<|~$] | (?<![^\W_])_ | _(?![^\W_])
+    | &(?=\#?\w+;)                       # a character reference
+    | :(?=//) | (?<=www)\. | (?<=\w)@    # what viewers turn into links unasked
+    | ^[>\#+=-] | \#$                    # the start of a block; the end of a heading
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+_WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
+_UNTITLED_SOURCES = {"narration": "The video's narration", "person": "A reviewer"}
+
+
+def render(document: Document, video: str | None = None) -> str:
+    blocks = [f"# {_escape(document.title)}"]
+    if document.approval is None:
+        blocks.append(f"> **Draft.** {DRAFT_NOTICE}")
+    else:
+        approval = document.approval
+        blocks.append(f"Approved by {_escape(approval.by)} ({_escape(approval.at)}).")
+    blocks += [f"> **Warning:** {_escape(warning.message)}" for warning in document.warnings]
+
+    sources: list[str] = []
+    for number, step in enumerate(document.steps, 1):
+        label = _escape(kind_label(step)) or "Step"
+        blocks.append(f"## {number}. {label}, {_time_range(step, video)}")
+        blocks += _step_blocks(step, sources)
+    if not document.steps:
+        blocks.append("No steps were found.")
+    if sources:
+        numbered = (f"{number}. {source}" for number, source in enumerate(sources, 1))
+        blocks += ["## Sources", "\n".join(numbered)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _step_blocks(step: Step, sources: list[str]) -> Iterator[str]:
+    yield _escape(step.instruction) or f"*{FAILED_STEP}*"
+    for flag in step.flags:
+        yield f"> **Check:** {_escape(flag.message)}"
+    if _words(step.procedure) not in _words(step.instruction):
+        yield f"**In detail:** {_escape(step.procedure)}"
+    if step.safety:
+        yield f"**Safety:** {_cited(step.safety, sources)}"
+    if step.principle:
+        yield f"**Principle:** {_cited(step.principle, sources)}"
+
+
+def _words(text: str | None) -> str:
+    words = one_line(text).casefold().rstrip(".!。")
+    return f" {words} " if words else ""
+
+
+def _cited(note: Note, sources: list[str]) -> str:
+    """Return the note with its source numbers, adding new sources to `sources`."""
+    own = dict.fromkeys(map(_describe, note.sources))
+    sources += [source for source in own if source not in sources]
+    numbers = ", ".join(str(sources.index(source) + 1) for source in own)
+    return f"{_escape(note.text)} [{numbers}]" if own else _escape(note.text)
+
+
+def _describe(source: Source) -> str:
+    name = _escape(source.title) or _UNTITLED_SOURCES.get(source.kind) or _escape(source.id)
+    name = name or "Untitled source"
+    url = one_line(source.url)
+    if _WEB_ADDRESS.match(url):
+        name = f"[{name}]({_destination(url)})"
+    credit, quotation = _escape(source.credit), _escape(source.quote)
+    return name + (f" — {credit}" if credit else "") + (f": “{quotation}”" if quotation else "")
+
+
+def _time_range(step: Step, video: str | None) -> str:
+    times = f"{_clock(step.start)}–{_clock(step.end)}"
+    if not video:
+        return times
+    seconds = f"{step.start:.3f}".rstrip("0").rstrip(".")
+    return f"[{times}]({_video_address(video)}#t={seconds})"
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
+
+
+def _video_address(video: str) -> str:
+    if _WEB_ADDRESS.match(video):
+        return _destination(video.partition("#")[0])
+    # Anything else is a path, in which "#", "?" and ":" are parts of a name.
+    path = quote(video.replace("\\", "/"), errors="surrogateescape")
+    return re.sub(r"^([A-Za-z])%3A/", r"/\1:/", path)
+
+
+def _destination(url: str) -> str:
+    return re.sub(r"&(?=#?\w+;)", "&amp;", quote(url, safe="%/:?#@!$&'*+,;="))
+
+
+def _escape(text: str | None) -> str:
+    """Escape only what a viewer could read as markup, so that the file reads well unrendered."""
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
