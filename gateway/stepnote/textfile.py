@@ -46,10 +46,10 @@ _EVERYDAY = {
     "cp949": ((0xA1A1, 0xA3FE), (0xB0A1, 0xC8FE)),
     "gb18030": ((0xA1A1, 0xA3FE), (0xB0A1, 0xD7FE)),
     "cp932": ((0x8140, 0x8396), (0x889F, 0x9872)),
-    "cp950": ((0xA140, 0xA2FE), (0xA440, 0xC67E)),
     "euc_jp": ((0xA1A1, 0xA5FE), (0xB0A1, 0xCFFE)),
+    "cp950": ((0xA140, 0xA2FE), (0xA440, 0xC67E)),
 }
-_OTHER_PAGES = [*(f"cp125{n}" for n in "210345678"), "cp874", "koi8_r", *_EVERYDAY]
+_OTHER_PAGES = [*(f"cp125{n}" for n in "21034567"), "cp874", "koi8_r", *_EVERYDAY]
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:
@@ -95,8 +95,23 @@ def _decode(data: bytes) -> str | None:
         return _unmarked_wide(data)
     data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\x00")
     with suppress(UnicodeDecodeError):
-        return data.decode("utf-8")
-    return _mostly_utf8(data) or _western(data) or _east_asian(data) or _detected(data)
+        return _undo_double_encoding(data.decode("utf-8"))
+    return (
+        _mostly_utf8(data)
+        or _western(data, "cp1252", loanwords=1)
+        or _east_asian(data)
+        or _western(data, "mac_roman", loanwords=0)
+        or _detected(data)
+    )
+
+
+def _undo_double_encoding(text: str) -> str:
+    """Turn "Â°" back into "°": UTF-8 that was once opened as Western text and saved again."""
+    if re.search("[ÂÃâ]", text):
+        for encoding in ("cp1252", "latin-1"):
+            with suppress(UnicodeError):
+                return text.encode(encoding).decode("utf-8")
+    return text
 
 
 def _strictly(data: bytes, encoding: str) -> str | None:
@@ -113,7 +128,7 @@ def _unmarked_wide(data: bytes) -> str | None:
     ]
     texts = [text for text in texts if "\x00" not in text.rstrip("\x00")]
     best = max(texts, key=_count_ascii, default="")
-    return best if _count_ascii(best) > len(best) / 100 else None
+    return best if _count_ascii(best) > 1 + len(best) / 100 else None
 
 
 def _count_ascii(text: str) -> int:
@@ -133,20 +148,16 @@ def _mostly_utf8(data: bytes) -> str | None:
     )
 
 
-def _western(data: bytes) -> str | None:
+def _western(data: bytes, encoding: str, *, loanwords: int) -> str | None:
     """Detectors guess on a text with a few accents and signs such as ° and µ, so ask first."""
-    for encoding in ("cp1252", "mac_roman"):
-        text = _strictly(data, encoding)
-        if text is None:
-            continue
-        special = re.sub(r"[\x00-\x7f]+", "", text).lower()
-        foreign = min(
-            len(re.findall(f"[^{alphabet}{_WESTERN_SYMBOLS}]", special))
-            for alphabet in _WESTERN_ALPHABETS
-        )
-        if foreign + len(_NOT_WESTERN.findall(text)) <= len(special) / 20:
-            return text
-    return None
+    text = _strictly(data, encoding) or ""
+    special = re.sub(r"[\x00-\x7f]+|\b[ØÅ]\b", "", text).lower()
+    foreign = min(
+        len(re.findall(f"[^{alphabet}{_WESTERN_SYMBOLS}]", special))
+        for alphabet in _WESTERN_ALPHABETS
+    )
+    oddities = max(0, foreign - loanwords) + len(_NOT_WESTERN.findall(text))
+    return text if oddities <= len(special) / 20 else None
 
 
 def _east_asian(data: bytes) -> str | None:
