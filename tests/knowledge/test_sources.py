@@ -80,6 +80,7 @@ def test_gzip_is_read_like_the_file_in_it(passages_of, encoding):
         ("a.jsonl.gz", gzip.compress(b'{"text": "\xb0"}\n'), "not UTF-8"),
         ("a.jsonl.gz", gzip.compress(b"x" * 2_000_001), "over 2,000,000 characters"),
         ("a.md", "<!-- to do -->\n", "holds no text"),
+        ("a.md", "*" * 3000 + "a" + "*" * 3000, "too deeply"),
         ("a.pdf", "%PDF", "not a format that stepnote reads"),
     ],
     ids=lambda value: str(value)[:20],
@@ -137,6 +138,11 @@ def test_no_sentence_under_a_ban_stands_alone(passages_of):
 def test_a_second_list_has_its_own_introduction(passages_of):
     found = sentences(passages_of("a.txt", "Always:\nWalk.\nNever:\nRun.\nJump.\n"))
     assert found == ["Always: Walk.", "Never: Run.", "Never: Jump."]
+
+
+def test_an_introduction_may_span_paragraphs(passages_of):
+    found = sentences(passages_of("a.txt", "\x1b[31mNever:\x1b[0m\n\nIn the lab:\n\n- run\n"))
+    assert found == ["Never: In the lab: run."]
 
 
 def test_a_list_cut_across_passages_keeps_its_introduction(passages_of):

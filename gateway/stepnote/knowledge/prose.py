@@ -19,6 +19,7 @@ _COLONS = (":", "：")
 _STOPS = ".!?。！？"
 # A lead is repeated for every item; of a longer paragraph only the last sentence leads.
 _MAX_LEAD_CHARACTERS = 200
+_MAX_DEPTH = 10
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def plain_lines(text: str) -> Iterator[Line]:
                 indents = [*(outer for outer in indents if outer < indent), indent]
                 found.append((len(indents), [line[bullet.end() :].strip()]))
             elif previous.endswith(_COLONS):
-                found.append((depth + 1, [line.strip()]))
+                found.append((min(depth + 1, _MAX_DEPTH), [line.strip()]))
             elif not found or (depth and line.rstrip().endswith(_COLONS)):
                 indents = []
                 found.append((0, [line.strip()]))
@@ -59,12 +60,13 @@ def paragraphs(lines: Iterable[Line], headings: Sequence[str] = ()) -> list[str]
     groups: list[tuple[str, list[Line]]] = []
     for line in lines:
         awaited = groups and not groups[-1][1] and groups[-1][0].endswith(_COLONS)
-        if not line.depth and not (awaited and not line.text.endswith(_COLONS)):
+        if not line.depth and not awaited:
             groups.append((line.text, []))
-            continue
-        if not groups:
-            groups.append(("", []))
-        groups[-1][1].append(Line(line.text, line.depth or 1))
+        elif not line.depth and line.text.endswith(_COLONS):
+            groups[-1] = (f"{groups[-1][0]} {line.text}", [])
+        else:
+            groups = groups or [("", [])]
+            groups[-1][1].append(Line(line.text, line.depth or 1))
     return [_with_list(text, items, headings) if items else text for text, items in groups]
 
 
@@ -79,11 +81,12 @@ def _with_list(introduction: str, items: Sequence[Line], headings: Sequence[str]
         leads.append(introduction)
         sentences = []
 
+    leads = [_clause(lead) for lead in leads]
     parents: list[Line] = []
     for item, following in zip(items, [*items[1:], Line("")], strict=True):
         parents = [*(parent for parent in parents if parent.depth < item.depth), item]
         if following.depth <= item.depth:
-            clauses = filter(None, map(_clause, [*leads, *(parent.text for parent in parents)]))
+            clauses = filter(None, [*leads, *(_clause(parent.text) for parent in parents)])
             sentences.append(_capitalised(": ".join(clauses) + "."))
     return " ".join(sentences)
 

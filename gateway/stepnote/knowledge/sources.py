@@ -18,7 +18,7 @@ from stepnote.textfile import read_text
 
 _MAX_DOCUMENT_BYTES = 20_000_000
 _FORMATS = "JSON Lines (.jsonl, .jsonl.gz), Markdown (.md) or text (.txt)"
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff]")
 _UNDERLINE = re.compile(r"(?m)^[ \t]*[-=_*]{3,}[ \t]*$")
 
 _log = logging.getLogger(__name__)
@@ -105,8 +105,11 @@ def _read_jsonl(path: Path, name: str) -> Iterator[Passage]:
 
 
 def _read_markdown(path: Path, name: str) -> Iterator[Passage]:
-    for heading, section in read_sections(_document(path)):
-        yield from _passages(name, heading or name, section)
+    try:
+        for heading, section in read_sections(_document(path)):
+            yield from _passages(name, heading or name, section)
+    except RecursionError:
+        raise InputError(f"{path} nests its markup too deeply; save it as .txt.") from None
 
 
 def _read_plain(path: Path, name: str) -> Iterator[Passage]:
