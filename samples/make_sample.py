@@ -27,7 +27,7 @@ VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 FRAME_RATE = 15
 SAMPLE_RATE = 22_050
 PAUSE_BEFORE_SENTENCE = 0.3
-PAUSE_AFTER_SCENE = 0.45
+PAUSE_AFTER_SCENE = 0.75
 
 Sound = NDArray[np.float32]
 
@@ -50,7 +50,7 @@ SCRIPT = [
         scenes.cover,
         [
             "Cover the pieces with 200 millilitres of boiling water.",
-            "Be careful, boiling water can scald your skin.",
+            "Be careful, boiling water can burn your skin.",
         ],
         "Cover the pieces with 200 mL of boiling water.",
     ),
@@ -61,8 +61,8 @@ SCRIPT = [
     ),
     Scene(
         scenes.strain,
-        ["Next, strain the purple liquid into two beakers."],
-        "Strain the purple liquid into two beakers.",
+        ["Next, filter the purple liquid into two beakers."],
+        "Filter the purple liquid into two beakers.",
     ),
     Scene(
         scenes.add_vinegar,
@@ -78,7 +78,7 @@ SCRIPT = [
         scenes.compare,
         [
             "The first turns pink, and the second turns blue.",
-            "This is because a pigment in the cabbage changes colour in acids and bases.",
+            "This is because red cabbage contains a pigment that changes colour with pH.",
         ],
         "The liquid turns pink with vinegar and blue with baking soda.",
     ),
@@ -128,7 +128,7 @@ def narrate() -> tuple[Sound, list[Span], list[tuple[Span, str]]]:
 
 def write_video(sound: Sound, spans: Sequence[Span]) -> None:
     with av.open(str(VIDEO), "w", options={"movflags": "+faststart"}) as container:
-        video = container.add_stream("libx264", FRAME_RATE, {"crf": "25", "tune": "animation"})
+        video = container.add_stream("libx264", FRAME_RATE, {"crf": "27", "tune": "animation"})
         video.width, video.height, video.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         audio = container.add_stream("aac", SAMPLE_RATE, layout="mono", bit_rate=48_000)
 
