@@ -173,6 +173,7 @@ def test_decimals_are_seconds_when_nothing_else_fits_or_the_header_says_so(read)
         ("[5, 65]", "step 1: 5 is not a step"),
         ('{"title": "Lab"}', "no list of steps"),
         pytest.param("[" * 100_000, "no list of steps", id="nested"),
+        pytest.param("1," * 20_000, "limit of 16,384 cells", id="wide"),
         ("[]", "no timed steps"),
         ("Rinse the flask.", "no timed steps"),
         ("", "no timed steps"),

@@ -17,6 +17,7 @@ _Row = tuple[int, list[str]]
 _SEPARATORS = "\t;|,"
 _SEPARATOR_LINE = re.compile(r'\A\s*?"?sep=(.)"?[^\w\n]*$', re.IGNORECASE | re.MULTILINE)
 _ROWS_TO_JUDGE = 50
+_MAX_COLUMNS = 16_384  # Excel's own limit
 _STEP_NUMBER = re.compile(r"(?:step ?|s|#)\d+[.:]?|\d+[.)]", re.IGNORECASE)
 _ADD_HEADER = "add the header row start,end,text"
 
@@ -75,6 +76,11 @@ def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[_
     number = 1
     try:
         for cells in reader:
+            if len(cells) > _MAX_COLUMNS:
+                raise InputError(
+                    f"{path}, line {number}: the row has more than the limit of "
+                    f"{_MAX_COLUMNS:,} cells; put each step on its own line."
+                )
             written = "\n".join(lines[number - 1 : reader.line_num])
             if reader.line_num > number and strict and not _is_well_quoted(written, separator):
                 raise csv.Error
