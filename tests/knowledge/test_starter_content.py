@@ -31,7 +31,7 @@ def entries_of(subject):
 
 ENTRIES = [entry for subject in SUBJECTS for entry in entries_of(subject)]
 EQUATIONS = [equation for entry in ENTRIES for equation in EQUATION.findall(entry["text"])]
-HAZARDS = [line for line in read("pipeline/words/hazards.txt") if line and line[0] != "#"]
+HAZARDS = [line for line in read("pipeline/english/hazards.txt") if line and line[0] != "#"]
 
 
 def ids_where(is_faulty):

@@ -20,6 +20,11 @@ class Passage(BaseModel):
     # A step must name one of these for the passage to be used; "a + b" asks for both parts.
     keywords: tuple[str, ...] = ()
 
+    @property
+    def is_encyclopedic(self) -> bool:
+        """Written about its title in general, and not for a classroom."""
+        return "wikipedia" in f"{self.url} {self.credit}".lower()
+
 
 @dataclass(frozen=True)
 class Hit:

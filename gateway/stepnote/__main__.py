@@ -1,0 +1,5 @@
+import sys
+
+from stepnote.cli import main
+
+sys.exit(main())

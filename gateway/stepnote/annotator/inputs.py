@@ -1,0 +1,132 @@
+"""Reads and checks everything that the user gave. No model is loaded for this."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stepnote.document import Notice, Transcript
+from stepnote.errors import InputError
+from stepnote.knowledge.base import KnowledgeBase
+from stepnote.media.probe import VideoInfo, probe
+from stepnote.media.steps import read_steps, steps_from
+from stepnote.media.subtitles import embedded_transcript, fit_transcript, read_transcript
+from stepnote.pipeline.languages import NAMES, language_of, name_of
+from stepnote.pipeline.records import Span
+from stepnote.settings import load_settings
+from stepnote.settings.schema import Settings
+
+File = str | os.PathLike[str]
+Steps = File | Sequence[Mapping[str, object]]
+
+_LONGEST_TITLE = 300
+
+
+@dataclass(frozen=True)
+class Files:
+    """What the video, and the files beside it, hold."""
+
+    video: Path
+    info: VideoInfo
+    steps: list[Span] | None
+    transcript: Transcript | None
+    warnings: list[Notice]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    files: Files
+    settings: Settings
+    bases: list[KnowledgeBase]
+    title: str | None
+    subject: str | None
+    language: str
+    spoken_language: str | None
+    speech: bool
+    notes: bool
+
+
+def read_files(video: File, steps: Steps | None, transcript: File | None) -> Files:
+    path = Path(video)
+    info = probe(path)
+    spans = None
+    if steps is not None:
+        is_file = isinstance(steps, str | os.PathLike)
+        given = (
+            read_steps(Path(steps), info.duration) if is_file else steps_from(steps, info.duration)
+        )
+        spans = [Span(start=step.start, end=step.end, label=step.text) for step in given]
+    if transcript is not None:
+        said: Transcript | None = Transcript(cues=read_transcript(Path(transcript)))
+    else:
+        said = embedded_transcript(path, "en")
+    late = fit_transcript(said.cues, info.duration)[1] if said else []
+    return Files(path, info, spans, said, [*info.warnings, *late])
+
+
+def read_inputs(
+    video: File,
+    *,
+    title: str | None = None,
+    subject: str | None = None,
+    steps: Steps | None = None,
+    transcript: File | None = None,
+    language: str | None = None,
+    spoken_language: str | None = None,
+    speech: bool = True,
+    notes: bool = True,
+    kb: File | Sequence[File] | None = None,
+    profile: str | None = None,
+) -> Inputs:
+    settings = load_settings(profile)
+    written = _language_code(language or "en", "--language")
+    if written not in settings.tuning.languages:
+        raise InputError(
+            f"The {settings.profile} profile cannot write {name_of(written)}; choose another "
+            f"profile, or one of its languages ({', '.join(settings.tuning.languages)})."
+        )
+    spoken = _language_code(spoken_language, "--spoken-language") if spoken_language else None
+    files = read_files(video, steps, transcript)
+    if said := files.transcript:
+        said.language = language_of(said.cues, said.language or spoken)
+    folders = [kb] if isinstance(kb, str | os.PathLike) else kb or []
+    return Inputs(
+        files=files,
+        settings=settings,
+        bases=[open_base(Path(folder), settings) for folder in folders],
+        title=_one_line(title, "title"),
+        subject=_one_line(subject, "subject"),
+        language=written,
+        spoken_language=spoken,
+        speech=speech,
+        notes=notes,
+    )
+
+
+def open_base(folder: Path, settings: Settings) -> KnowledgeBase:
+    base = KnowledgeBase.open(folder)
+    if base.encoder_name != settings.embedder.model:
+        raise InputError(
+            f"The knowledge base {folder} was built with {base.encoder_name}, not "
+            f"{settings.embedder.model}; build it again, or set STEPNOTE_EMBEDDER__MODEL."
+        )
+    return base
+
+
+def _language_code(given: str, flag: str) -> str:
+    import langcodes
+
+    by_name = {name.lower(): code for code, name in NAMES.items()}
+    tag = by_name.get(given.strip().lower(), given.strip())
+    code = langcodes.get(tag).language if langcodes.tag_is_valid(tag) else None
+    if not code:
+        raise InputError(f"{given!r} is not a language code; give {flag} one such as en or zh.")
+    return code
+
+
+def _one_line(text: str | None, what: str) -> str | None:
+    # Bytes that the terminal's encoding could not decode arrive as lone surrogates.
+    line = " ".join((text or "").encode(errors="replace").decode().split())
+    if len(line) > _LONGEST_TITLE:
+        raise InputError(f"The {what} is over {_LONGEST_TITLE} characters long; shorten it.")
+    return line or None

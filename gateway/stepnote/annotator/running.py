@@ -1,0 +1,120 @@
+"""Opens the video and runs the pipeline on it."""
+
+import asyncio
+import tempfile
+from collections.abc import Callable
+from contextlib import aclosing
+from importlib.metadata import version
+from pathlib import Path
+
+from stepnote.annotator.inputs import Inputs
+from stepnote.annotator.trace import Trace, run_key
+from stepnote.annotator.wiring import Backends, role_named
+from stepnote.backends.worker import Checkpoint, Worker
+from stepnote.document import Document, Run
+from stepnote.media.decode import Recording, decode
+from stepnote.media.voice import find_speech
+from stepnote.pipeline import flow
+from stepnote.pipeline.assembly import assemble
+from stepnote.pipeline.job import Job, OnProgress
+from stepnote.pipeline.records import Heard, Record
+
+_SAMPLE_EVERY = 0.5
+
+
+async def run_video(
+    inputs: Inputs,
+    backends: Backends,
+    *,
+    trace: Trace | None = None,
+    on_progress: OnProgress = lambda stage, done, total: None,
+    on_record: Callable[[Record], None] = lambda record: None,
+) -> Document:
+    files, settings = inputs.files, inputs.settings
+    with tempfile.TemporaryDirectory(prefix="stepnote-") as folder:
+        recording, speech = await _read(inputs, Path(folder), on_progress)
+        roles = _roles(inputs, has_speech=bool(speech))
+        on_progress("Preparing the models", 0, 1)
+        revisions = await asyncio.to_thread(backends.prepare, roles)
+        records = trace.resume(await asyncio.to_thread(run_key, inputs, revisions)) if trace else []
+        for record in records:
+            on_record(record)
+        job = Job(
+            footage=recording,
+            models=backends.models,
+            settings=settings,
+            speech=speech,
+            title=inputs.title,
+            steps=files.steps,
+            transcript=files.transcript,
+            language=inputs.language,
+            spoken_language=inputs.spoken_language,
+            notes=inputs.notes,
+            on_progress=on_progress,
+        )
+        async with aclosing(flow.run(job, records)) as work:
+            async for record in work:
+                records.append(record)
+                if trace:
+                    trace.append(record)
+                on_record(record)
+                if isinstance(record, Heard):
+                    backends.done_listening()
+    return assemble(
+        records,
+        duration=recording.duration,
+        subject=inputs.subject,
+        language=inputs.language,
+        warnings=[*files.warnings, *recording.warnings],
+        run=Run(
+            version=version("stepnote"),
+            profile=settings.profile,
+            models={name: role_named(settings, name).model for name in roles},
+        ),
+    )
+
+
+async def _read(
+    inputs: Inputs, folder: Path, on_progress: OnProgress
+) -> tuple[Recording, list[tuple[float, float]]]:
+    files, windows = inputs.files, inputs.settings.windows
+    in_english = files.transcript is not None and files.transcript.language == "en"
+    listens = inputs.speech and files.info.has_audio and not in_english
+
+    def work(checkpoint: Checkpoint) -> tuple[Recording, list[tuple[float, float]]]:
+        def advance(seconds: float) -> None:
+            checkpoint()
+            on_progress("Reading the video", seconds, files.info.duration)
+
+        recording = decode(
+            files.video,
+            folder,
+            every_seconds=None
+            if windows.every_frames
+            else min(windows.every_seconds, _SAMPLE_EVERY),
+            every_frames=windows.every_frames or None,
+            longest_side=windows.frame_side,
+            audio=listens,
+            on_progress=advance,
+        )
+        return recording, find_speech(recording) if listens and recording.has_audio else []
+
+    reader = Worker()
+    try:
+        return await reader.run(work)
+    finally:
+        # It must have stopped writing before the folder is removed.
+        await asyncio.to_thread(reader.close)
+
+
+def _roles(inputs: Inputs, *, has_speech: bool) -> list[str]:
+    """Only what this run can need, so that nothing else is downloaded."""
+    needed = {
+        "aggregator": True,
+        "vlm": True,
+        "expstar": inputs.notes,
+        "speech": has_speech,
+        "embedder": True,
+        "frames": inputs.files.steps is None,
+    }
+    return [name for name, is_needed in needed.items() if is_needed]

@@ -1,0 +1,71 @@
+"""The records of a run in a file, one a line. It is the checkpoint; its format is private."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from stepnote.annotator.inputs import Inputs
+from stepnote.knowledge.starter_base import starter_fingerprint
+from stepnote.pipeline.records import Record
+
+_RECORD: TypeAdapter[Record] = TypeAdapter(Record)
+_TRANSPORT = {"api_key", "timeout", "concurrency"}
+
+
+def run_key(inputs: Inputs, revisions: Mapping[str, str]) -> str:
+    """A hash of the content of everything that can change a result."""
+    with inputs.files.video.open("rb") as video:
+        video_hash = hashlib.file_digest(video, "sha256").hexdigest()
+    roles = dict.fromkeys(("vlm", "aggregator", "expstar", "speech"), _TRANSPORT)
+    transcript = inputs.files.transcript
+    parts = [
+        video_hash,
+        transcript and transcript.model_dump(),
+        [span.model_dump() for span in inputs.files.steps or []],
+        [inputs.title, inputs.language, inputs.spoken_language, inputs.speech, inputs.notes],
+        inputs.settings.model_dump(exclude=roles),
+        revisions,
+        [starter_fingerprint(), *(base.fingerprint for base in inputs.bases)],
+        _pipeline_hash(),
+    ]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def _pipeline_hash() -> str:
+    """So that a result is never resumed across a change to the rules or the checks."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(str(files("stepnote.pipeline"))).rglob("*")):
+        if path.suffix in (".py", ".txt"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+class Trace:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def resume(self, key: str) -> list[Record]:
+        """The records kept under this key. Those of any other key are discarded."""
+        header = json.dumps({"key": key}).encode() + b"\n"
+        lines = self._path.read_bytes().splitlines(keepends=True) if self._path.exists() else []
+        if lines[:1] != [header]:
+            self._path.write_bytes(header)
+            return []
+        records = []
+        for line in lines[1:]:
+            try:
+                records.append(_RECORD.validate_json(line if line.endswith(b"\n") else b""))
+            except ValidationError:  # the last run was killed while it wrote this line
+                break
+        with self._path.open("r+b") as file:
+            file.truncate(sum(map(len, lines[: len(records) + 1])))
+        return records
+
+    def append(self, record: Record) -> None:
+        if not record.failed:
+            with self._path.open("ab") as file:
+                file.write(_RECORD.dump_json(record) + b"\n")

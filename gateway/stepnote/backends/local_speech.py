@@ -1,0 +1,77 @@
+"""The Speech port on faster-whisper."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from stepnote.backends.conversion import quantised_whisper
+from stepnote.backends.worker import Checkpoint, Worker, cores
+from stepnote.document import Cue, Transcript
+from stepnote.errors import InputError
+from stepnote.pipeline.ports import Floats
+
+_SENTENCE_ENDS = tuple(".?!。？！")
+_PAUSE = 1.5
+
+
+class LocalSpeech:
+    def __init__(self, model: str, worker: Worker) -> None:
+        self._model = model
+        self._worker = worker
+
+    def prepare(self) -> None:
+        quantised_whisper(self._model)
+
+    def release(self) -> None:
+        """Give the model's memory back. It loads again if it is needed."""
+        vars(self).pop("_whisper", None)
+
+    async def transcribe(
+        self, audio: Floats, *, language: str | None, translate: bool
+    ) -> Transcript:
+        def work(checkpoint: Checkpoint) -> Transcript:
+            if language and language not in self._whisper.supported_languages:
+                raise InputError(
+                    f"{self._model} cannot hear the language {language!r}; correct "
+                    "--spoken-language, or give an English transcript with --transcript."
+                )
+            segments, heard = self._whisper.transcribe(
+                audio,
+                language=language,
+                task="translate" if translate else "transcribe",
+                temperature=[0.0, 0.2, 0.4],
+                word_timestamps=not translate,  # translated words do not line up with the sound
+                condition_on_previous_text=False,  # it would carry a mistake forward
+            )
+            cues: list[Cue] = []
+            for segment in segments:
+                checkpoint()
+                whole = Cue(start=segment.start, end=segment.end, text=segment.text.strip())
+                cues.extend(_sentences(segment.words) if segment.words else [whole])
+            return Transcript(language=heard.language, cues=cues)
+
+        return await self._worker.run_model(self._model, work)
+
+    @cached_property
+    def _whisper(self) -> Any:
+        from faster_whisper import WhisperModel
+
+        folder = str(quantised_whisper(self._model))
+        return WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=cores())
+
+
+def _sentences(words: Iterable[Any]) -> Iterator[Cue]:
+    """A segment may hold several sentences, and a step may start at any of them."""
+    runs: list[list[Any]] = []
+    for word in words:
+        last = runs[-1][-1] if runs else None
+        if last is None or word.start - last.end > _PAUSE or _ends_sentence(last.word, word.word):
+            runs.append([])
+        runs[-1].append(word)
+    for run in runs:
+        text = "".join(word.word for word in run).strip()
+        yield Cue(start=run[0].start, end=run[-1].end, text=text)
+
+
+def _ends_sentence(word: str, following: str) -> bool:
+    return word.endswith(_SENTENCE_ENDS) and not following[:1].isdigit()

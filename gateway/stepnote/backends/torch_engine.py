@@ -1,0 +1,76 @@
+"""Any text or vision model on plain transformers. It remembers the last prompt."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from stepnote.backends.engine import shared_length
+from stepnote.backends.worker import Checkpoint
+from stepnote.pipeline.ports import Floats
+
+
+def has_cuda() -> bool:
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def placement() -> tuple[str, Any]:
+    """The device and number type for a model. bfloat16 is slow without instructions for it."""
+    import torch
+
+    if has_cuda():
+        return "cuda", torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
+    native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    return "cpu", torch.bfloat16 if native else torch.float32
+
+
+class TorchEngine:
+    def __init__(self, folder: Path, *, vision: bool, dtype: Any = None) -> None:
+        from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
+
+        device, fastest = placement()
+        kind: Any = AutoModelForImageTextToText if vision else AutoModelForCausalLM
+        self._model = kind.from_pretrained(folder, dtype=dtype or fastest).to(device).eval()
+        self._image_token = getattr(self._model.config, "image_token_id", None)
+        self._cache: Any = None
+        self._tokens: list[int] = []
+        self._pixels: Any = None
+
+    def next_logits(
+        self, tokens: Sequence[int], pictures: Mapping[str, Any], checkpoint: Checkpoint
+    ) -> Floats:
+        import torch
+        from transformers import DynamicCache
+
+        checkpoint()
+        kept = self._reusable(tokens, pictures.get("pixel_values"))
+        if not kept:
+            self._cache = DynamicCache()
+        elif kept < len(self._tokens):
+            self._cache.crop(kept - len(self._tokens))
+        self._tokens = []  # if the model raises, the cache is not to be trusted
+        inputs = {"input_ids": torch.tensor([tokens[kept:]]), **({} if kept else pictures)}
+        with torch.inference_mode():
+            output = self._model(
+                **{name: self._placed(tensor) for name, tensor in inputs.items()},
+                cache=self._cache,
+                use_cache=True,
+                logits_to_keep=1,
+            )
+        self._tokens, self._pixels = list(tokens), pictures.get("pixel_values")
+        logits: Floats = output.logits[0, -1].float().cpu().numpy()
+        return logits
+
+    def _reusable(self, tokens: Sequence[int], pixels: Any) -> int:
+        """Images are read whole or not at all, and different images have the same tokens."""
+        same_images = pixels is self._pixels or (
+            pixels is not None and self._pixels is not None and pixels.equal(self._pixels)
+        )
+        kept = shared_length(self._tokens, tokens[:-1])
+        unread_images = pixels is not None and self._image_token in tokens[kept:]
+        return kept if same_images and not unread_images else 0
+
+    def _placed(self, tensor: Any) -> Any:
+        dtype = self._model.dtype if tensor.is_floating_point() else None
+        return tensor.to(self._model.device, dtype)

@@ -1,0 +1,59 @@
+"""Runs in-process models off the event loop, one call at a time: each uses every core."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from stepnote.backends.hub import first_line
+from stepnote.errors import ModelError, StepnoteError
+
+T = TypeVar("T")
+# Long work calls this often. It raises once the caller has gone, so that Ctrl-C is quick.
+Checkpoint = Callable[[], None]
+
+
+class _Abandoned(Exception):
+    pass
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="stepnote")
+
+    async def run(self, work: Callable[[Checkpoint], T]) -> T:
+        abandoned = threading.Event()
+
+        def checkpoint() -> None:
+            if abandoned.is_set():
+                raise _Abandoned
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work, checkpoint)
+        finally:
+            abandoned.set()
+
+    async def run_model(self, model: str, work: Callable[[Checkpoint], T]) -> T:
+        try:
+            return await self.run(work)
+        except StepnoteError:
+            raise
+        except Exception as error:  # each engine has errors of its own, with no common base
+            raise ModelError(
+                f"{model} failed ({first_line(error)}); check that it suits its role and that "
+                "memory is free, or run `stepnote doctor`."
+            ) from error
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+
+def cores() -> int:
+    """The physical cores that this process may use: more threads than that only slow it."""
+    import psutil
+
+    physical = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    allowed = getattr(os, "sched_getaffinity", None)
+    return min(physical, len(allowed(0))) if allowed else physical

@@ -1,0 +1,89 @@
+"""The commands and their flags."""
+
+import argparse
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, **options)
+        self.add_argument(
+            "--debug", action="store_true", default=argparse.SUPPRESS, help="show tracebacks"
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{message[:1].upper()}{message[1:]}; see `{self.prog} --help`.\n")
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(
+        prog="stepnote", description="Turn a how-to video into timed steps with sourced notes."
+    )
+    parser.add_argument("--version", action="version", version=f"stepnote {version('stepnote')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    _run(commands.add_parser("run", help="find a video's steps, and write their notes"))
+    _inspect(commands.add_parser("inspect", help="show what is read from a video; loads no model"))
+    _export(commands.add_parser("export", help="write a result in another format"))
+    _profile(commands.add_parser("doctor", help="check the installation, models and servers"))
+    _kb(commands.add_parser("kb", help="build or search a knowledge base"))
+    return parser.parse_args(argv, argparse.Namespace(debug=False))
+
+
+def _run(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("videos", nargs="+", metavar="VIDEO")
+    add("-o", "--output", type=Path, default=Path(), metavar="DIR", help="default: this folder")
+    add("--json", action="store_true", help="print each document on one line, not as a table")
+    add("--format", default="", metavar="F,F", help="also write markdown or chapters-vtt")
+    add("--title", metavar="T", help="default: derived from the content")
+    add("--subject", metavar="S", help="recorded in the document, such as chemistry")
+    _companions(parser)
+    add("--language", metavar="L", help="of the steps; default: en")
+    add("--spoken-language", metavar="L", help="of the narration; default: detected")
+    add("--no-speech", dest="speech", action="store_false", help="do not listen to the sound")
+    add("--no-notes", dest="notes", action="store_false", help="write instructions only")
+    add("--kb", action="append", type=Path, metavar="DIR", help="a knowledge base; repeatable")
+    _profile(parser)
+
+
+def _inspect(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("video", metavar="VIDEO")
+    _companions(parser)
+    add("--frame", type=float, metavar="SECONDS", help="save the upright frame at this time")
+    add("--frame-file", type=Path, metavar="OUT.png")
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def _export(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("document", type=Path, metavar="DOCUMENT")
+    add("--format", required=True, metavar="F", help="json, markdown or chapters-vtt")
+    add("--video", metavar="FILE|URL", help="what the times link to")
+    add("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+
+
+def _kb(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    add = actions.add_parser("build", help="index JSONL, Markdown and text files").add_argument
+    add("sources", nargs="+", type=Path, metavar="SOURCE", help="a file or a folder")
+    add("-o", "--output", required=True, type=Path, metavar="DIR")
+    add("--credit", metavar="TEXT", help="for passages that carry none")
+    add = actions.add_parser("search", help="show the passages nearest to a query").add_argument
+    add("base", type=Path, metavar="DIR")
+    add("query", metavar="QUERY")
+    add("--json", action="store_true", help="print a JSON list")
+
+
+def _companions(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--steps", type=Path, metavar="FILE", help="JSON, CSV, VTT chapters or `1:05 Text` lines")
+    add("--transcript", type=Path, metavar="FILE", help="SRT or VTT")
+
+
+def _profile(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--profile", metavar="NAME", help="cpu (the default) or gpu")

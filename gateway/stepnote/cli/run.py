@@ -1,0 +1,105 @@
+"""`stepnote run`."""
+
+import asyncio
+import logging
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from stepnote.annotator.inputs import Inputs, read_inputs
+from stepnote.annotator.running import run_video
+from stepnote.annotator.trace import Trace
+from stepnote.annotator.wiring import Backends
+from stepnote.cli.console import Progress, complain
+from stepnote.cli.files import link_to, make_folder, write_file
+from stepnote.cli.table import print_document, print_steps
+from stepnote.document import Document
+from stepnote.errors import InputError, ModelError
+from stepnote.exports import FORMATS, Format, get_format
+from stepnote.pipeline.assembly import finished_steps
+from stepnote.pipeline.records import Record
+
+log = logging.getLogger(__name__)
+
+_OPTIONS = "title subject steps transcript language spoken_language speech notes kb profile"
+
+
+def main(arguments: Namespace) -> int:
+    formats = [get_format(name) for name in arguments.format.split(",") if name.strip()]
+    _check_names(arguments)
+    options = {name: getattr(arguments, name) for name in _OPTIONS.split()}
+    videos = [read_inputs(video, **options) for video in arguments.videos]
+    make_folder(arguments.output)
+    return asyncio.run(_run_all(videos, formats, arguments))
+
+
+def _check_names(arguments: Namespace) -> None:
+    if len(arguments.videos) > 1 and (arguments.steps or arguments.transcript):
+        raise InputError("--steps and --transcript belong to one video; run each video by itself.")
+    stem, uses = Counter(Path(video).stem.lower() for video in arguments.videos).most_common(1)[0]
+    if uses > 1:
+        raise InputError(
+            f"Two videos are named {stem}, so one result would replace the other; "
+            "run them into different folders with -o."
+        )
+
+
+async def _run_all(
+    videos: Sequence[Inputs], formats: Sequence[Format], arguments: Namespace
+) -> int:
+    status = 0
+    async with Backends(videos[0].settings, videos[0].bases) as backends:
+        for inputs in videos:
+            video = inputs.files.video
+            if len(videos) > 1:
+                log.info("%s", video)
+            try:
+                document = await _run_one(inputs, backends, arguments.output)
+            except InputError as error:  # damage that only decoding shows
+                complain(str(error))
+                status = 2
+                continue
+            _save(document, video, arguments.output, formats)
+            if arguments.json:
+                print(document.model_dump_json(), flush=True)
+            else:
+                print_document(document)
+            if not any(step.instruction for step in document.steps):
+                complain(f"Every step of {video} failed; run `stepnote doctor` to find out why.")
+                status = status or 1
+    return status
+
+
+async def _run_one(inputs: Inputs, backends: Backends, folder: Path) -> Document:
+    records: list[Record] = []
+    trace = Trace(folder / f"{inputs.files.video.stem}.trace.jsonl")
+    try:
+        with Progress() as progress:
+            return await run_video(
+                inputs, backends, trace=trace, on_progress=progress, on_record=records.append
+            )
+    except (asyncio.CancelledError, ModelError):
+        if steps := finished_steps([record for record in records if not record.failed]):
+            print_steps(steps, stderr=True)
+            complain("These steps are kept. Run the same command again to resume.")
+        raise
+
+
+def _save(document: Document, video: Path, folder: Path, formats: Sequence[Format]) -> None:
+    for kind in dict.fromkeys([FORMATS["json"], *formats]):
+        path = folder / f"{video.stem}{kind.suffix}"
+        content = kind.render(document, link_to(video, folder)).encode()
+        _keep_edits(path, content)
+        write_file(path, content)
+        log.info("Wrote %s", path)
+
+
+def _keep_edits(path: Path, content: bytes) -> None:
+    """An earlier result may hold a teacher's corrections, so it is set aside, not replaced."""
+    if path.is_file() and path.read_bytes() != content:
+        names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+        spare = next(name for name in names if not name.exists())
+        path.rename(spare)
+        log.info("The earlier %s is now %s", path.name, spare.name)

@@ -1,0 +1,57 @@
+"""The encoders of texts and frames. Each loads its model on first use."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Image
+
+
+class SentenceEncoder:
+    def __init__(self, name: str, locate: Callable[[str], Path]) -> None:
+        self.name = name
+        self._locate = locate
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        vectors = self._model.encode(
+            list(texts), normalize_embeddings=True, show_progress_bar=False
+        )
+        return np.asarray(vectors, np.float32)
+
+    @cached_property
+    def _model(self) -> Any:
+        from sentence_transformers import SentenceTransformer
+
+        return SentenceTransformer(str(self._locate(self.name)))
+
+
+class FrameEncoder:
+    """The vision half of SigLIP or CLIP."""
+
+    def __init__(self, name: str, locate: Callable[[str], Path]) -> None:
+        self.name = name
+        self._locate = locate
+
+    def encode(self, images: Sequence[Image]) -> NDArray[np.float32]:
+        import torch
+
+        processor, model = self._parts
+        pixels = processor(images=list(images), return_tensors="pt")["pixel_values"]
+        with torch.inference_mode():
+            vectors = model(pixel_values=pixels.to(model.device)).pooler_output
+        return np.asarray(torch.nn.functional.normalize(vectors).cpu(), np.float32)
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        import torch
+        import transformers
+
+        library: Any = transformers
+        folder = self._locate(self.name)
+        config = library.AutoConfig.from_pretrained(folder).vision_config
+        model = library.AutoModel.from_pretrained(folder, config=config, dtype=torch.float32)
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        return library.AutoImageProcessor.from_pretrained(folder), model.to(device).eval()

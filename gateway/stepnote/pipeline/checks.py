@@ -1,0 +1,123 @@
+"""Holds what a model wrote against its evidence, word by word.
+
+Similarity cannot do this: "acid into water" and "water into acid" embed almost alike.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from stepnote.pipeline.english import phrases
+from stepnote.pipeline.english.orders import is_imperative
+from stepnote.pipeline.english.words import (
+    action_verb,
+    content,
+    hazards,
+    is_number,
+    numbers,
+    plain,
+    quantities,
+    significant,
+    stem,
+    verbs,
+)
+
+_FORMULA = re.compile(
+    r"\b(?=\w*(?:\d|[A-Z]\w*[A-Z]|\())(?:[A-Z][a-z]?\d*|\((?:[A-Z][a-z]?\d*)+\)\d+)+"
+)
+_ARROW = re.compile(r"\s*(?:<?[-=]+>|[→⟶⇌⇒])\s*")
+_TERM = r"[\w()^/.↓↑]*[\w)↓↑]"
+_EQUATION = re.compile(
+    rf"{_TERM}(?: ?[+×*÷-] ?{_TERM})*(?: ?[→=] ?{_TERM}(?: ?[+×*÷-] ?{_TERM})*)+"
+)
+_NEGATIONS = {"not", "no", "never", "without", "avoid"}
+_DIRECTIONS = {"to", "into", "onto", "from", "befor", "after", "than"}
+
+
+def says_the_same(text: str, sources: Sequence[str], seen: str = "") -> bool:
+    """Whether `text` is `sources` with only their filler and reasons left out.
+
+    It may add words of `seen`, what the picture shows, but never a number or a hazard.
+    """
+    said = [word for source in sources for word in significant(source)]
+    extra = {word for word in content(seen) if word not in said and not is_number(word)}
+    written = [word for word in significant(text) if word not in extra]
+    needed = [word for source in sources for word in significant(_without_reason(source))]
+    new_hazard = set(hazards(text)) - set(hazards(" ".join(sources)))
+    return _in_order(written, said) and _in_order(needed, written) and not new_hazard
+
+
+def orders_the_same(text: str, orders: Sequence[str], seen: str = "") -> bool:
+    return is_imperative(text) and says_the_same(text, orders, seen)
+
+
+def adds_nothing(text: str, evidence: str) -> bool:
+    """Whether every word that says what `text` is about, and every negation, is in `evidence`."""
+    negations = _NEGATIONS.intersection(significant(text))
+    return {*content(text), *negations} <= set(significant(evidence))
+
+
+def unsupported(note: str, evidence: str) -> str | None:
+    """The first thing that a written note states and its evidence does not, if any."""
+    claimed, known = (_ARROW.sub(" → ", plain(text)) for text in (note, evidence))
+    equations = {_tight(equation) for equation in _EQUATION.findall(known)}
+    missing = [
+        *(e for e in _EQUATION.findall(claimed) if _tight(e) not in equations),
+        *sorted(_formulas(claimed) - _formulas(known)),
+        *(" ".join(q) for q in quantities(claimed) if q not in quantities(known)),
+        *(number for number in numbers(claimed) if number not in numbers(known)),
+        *sorted(set(hazards(claimed)) - set(hazards(known))),
+        *_reversals(claimed, known),
+    ]
+    return missing[0] if missing else None
+
+
+def _without_reason(sentence: str) -> str:
+    """Cut off why, unless that part holds a quantity, a negation or a further order."""
+    purposes = (
+        match
+        for match in re.finditer(r" to (\w+) (?:the|your|it|them|any|a)\b", sentence)
+        if action_verb(match[1]) == match[1]
+    )
+    for start in sorted(m.start() for m in (*phrases.REASON.finditer(sentence), *purposes)):
+        reason = sentence[start:]
+        further = re.search(r"(?:\b(?:then|and|but|until|before|after)\b|[,;])", reason)
+        if start and not (further or numbers(reason) or _NEGATIONS & set(significant(reason))):
+            return sentence[:start]
+    return sentence
+
+
+def _in_order(words: Iterable[str], among: Iterable[str]) -> bool:
+    rest = iter(among)
+    return all(word in rest for word in words)
+
+
+def _tight(equation: str) -> str:
+    return re.sub(r"[\s↓↑]|\((?:aq|s|l|g)\)", "", equation)
+
+
+def _formulas(text: str) -> set[str]:
+    return set(_FORMULA.findall(re.sub(r"(?<![\w)])\d+(?=[A-Z])", "", text)))
+
+
+def _reversals(note: str, evidence: str) -> list[str]:
+    """Where the note says "water to acid" and the evidence has that only forbidden, or reversed."""
+    known = _links(evidence)
+    return [
+        f"{first} to {second}"
+        for first, second, denied in sorted(_links(note) - known)
+        if {(second, first, denied), (first, second, not denied)} & known
+    ]
+
+
+def _links(text: str) -> set[tuple[str, str, bool]]:
+    """Each pair of words on the two sides of "to" or the like, and whether its clause denies it."""
+    links = set()
+    skipped = {stem(verb) for verb in verbs("events")} | _NEGATIONS | _DIRECTIONS
+    for clause in re.split(r"[.;:,]|\b(?:and|but)\b", text):
+        words = significant(clause)
+        denied = bool(_NEGATIONS.intersection(words))
+        for place, word in enumerate(words):
+            if word in _DIRECTIONS:
+                left, right = words[max(place - 3, 0) : place], words[place + 1 : place + 4]
+                links |= {(a, b, denied) for a in left for b in right if not {a, b} & skipped}
+    return links

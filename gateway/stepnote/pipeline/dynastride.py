@@ -1,0 +1,99 @@
+"""DynaStride: caption windows of frames, and stride further while nothing new happens."""
+
+import asyncio
+import bisect
+from collections.abc import Awaitable, Callable, Sequence
+
+from PIL import Image
+
+from stepnote.pipeline.english.words import action_verb, numbers, significant, verbs
+from stepnote.pipeline.ports import BadReply, Chat, Embedder, Footage
+from stepnote.pipeline.records import Window
+from stepnote.pipeline.replies import ask
+from stepnote.settings.schema import Prompts, Windows
+
+
+def sample_times(
+    footage: Footage, start: float, end: float, settings: Windows, most_windows: int
+) -> list[float]:
+    """The step's sampled frames, thinned evenly if they would fill too many windows."""
+    times = footage.times
+    inside = times[bisect.bisect_left(times, start) : bisect.bisect_left(times, end)]
+    if not settings.every_frames:
+        # From the middle of each interval: a step's first frame often shows the step before.
+        count = max(1, round((end - start) / settings.every_seconds))
+        return evenly(start, end, min(count, most_windows * settings.base_stride))
+    most = most_windows * settings.base_stride
+    if len(inside) > most:
+        return [inside[place * len(inside) // most] for place in range(most)]
+    return inside or evenly(start, end, 1)
+
+
+def evenly(start: float, end: float, count: int) -> list[float]:
+    return [start + (place + 0.5) * (end - start) / count for place in range(count)]
+
+
+async def select_windows(
+    times: Sequence[float],
+    describe: Callable[[Sequence[float]], Awaitable[str]],
+    embedder: Embedder,
+    settings: Windows,
+) -> list[Window]:
+    """The paper's Algorithm 1. Returns every window visited; the retained ones are `kept`."""
+    windows: list[Window] = []
+    retained, retained_vector = "", None
+    stride = settings.base_stride
+    first = 0
+    while first < len(times):
+        try:
+            subcaption = await describe(times[first : first + settings.size])
+        except BadReply:
+            windows.append(Window(first=first, subcaption=None))
+            first += stride
+            continue
+        vector = (await embedder.texts([subcaption]))[0]
+        similarity = None if retained_vector is None else float(vector @ retained_vector)
+        alike = similarity is not None and similarity >= settings.similarity
+        repeat = alike and _facts(subcaption) <= _facts(retained)
+        if repeat:
+            stride = int(min(settings.growth * stride, settings.max_stride))
+        else:
+            retained, retained_vector, stride = subcaption, vector, settings.base_stride
+        windows.append(
+            Window(first=first, subcaption=subcaption, similarity=similarity, kept=not repeat)
+        )
+        first += max(1, stride)
+    return windows
+
+
+def _facts(subcaption: str) -> set[str]:
+    """What an embedding hardly notices: the action's verb, a number, a negation."""
+    action = subcaption.partition("|")[0]
+    named = (action_verb(word) for word in action.split())
+    verb = next((verb for verb in named if verb in verbs("concrete")), None)
+    negations = {"not", "no", "never", "without"}.intersection(significant(action))
+    return {*([verb] if verb else []), *numbers(action), *negations}
+
+
+async def frames_at(footage: Footage, times: Sequence[float]) -> list[Image.Image]:
+    return await asyncio.to_thread(lambda: [footage.frame(time) for time in times])
+
+
+async def subcaption(
+    vlm: Chat, frames: Sequence[Image.Image], title: str, settings: Windows, prompts: Prompts
+) -> str:
+    """One window as "action | objects"."""
+    images = [_strip(frames, settings.frame_side)] if settings.layout == "strip" else frames
+    parts = await ask(vlm, prompts.subcaption, {"title": title}, images)
+    if "objects" not in parts:
+        parts |= await ask(vlm, prompts.objects, {"title": title}, images)
+    listed = parts["objects"].rstrip(".").replace(" and ", ",").split(",")
+    objects = dict.fromkeys(name.strip() for name in listed if name.strip())
+    return f"{parts['action'].rstrip('.')} | {', '.join(objects)}"
+
+
+def _strip(frames: Sequence[Image.Image], side: int) -> Image.Image:
+    strip = Image.new("RGB", (side * len(frames), side))
+    for place, frame in enumerate(frames):
+        strip.paste(frame.resize((side, side)), (side * place, 0))
+    return strip

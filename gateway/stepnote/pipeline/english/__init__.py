@@ -1,0 +1,1 @@
+"""Rules that read English narration. They call no model."""

@@ -1,0 +1,141 @@
+"""Recognises the sentences that plainly tell, or show, the viewer what to do.
+
+The forms are listed, not the exceptions: a sentence that fits none never becomes an order.
+"""
+
+import re
+
+from stepnote.pipeline.english.phrases import SEQUENCE
+from stepnote.pipeline.english.words import action_verb, as_sentence, is_number, stem, verbs
+
+_OPENING = re.compile(
+    r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?|then|and|but|alright|all\ right|right(?=,)|well|u[mh]|erm?
+    |first(?:ly|\ of\ all)?|second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly|last(?=,)|again|also
+    |after\ that|afterwards|instead(?!\ of)|just|simply|basically|please|this\ time|here(?=\ (?:i|we)\b)
+    |at\ this\ point|to\ (?:start|begin|finish)(?:\ with|\ off)?(?=,)|step\ \w+)\b[\s,:.–—-]*)*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SOFTENER = r"(?:\ (?:just|now|then|also|first|really|actually|basically|simply))*"
+_INTENTION = re.compile(
+    rf"""(?:(?:i|we|you)(?:'m|'re|'ll|\ am|\ are|\ will|\ shall|\ should|\ must|\ can)?{_SOFTENER}
+        (?:\ (?:going\ to|gonna))?(?:\ (?:need|want|have|got)\ to|\ wanna)?
+    |let's|let\ us|let\ me|go\ ahead\ and|(?:don't|do\ not|never)\ forget\ to|remember\ to
+    |(?:be|make)\ sure\ to|it(?:'s|\ is)\ (?:now\ )?(?:important|time|essential|best)\ to|time\ to
+    |(?:what|all|the\ \w+\ thing)\ (?:i|we|you)[\w'\ ]{{0,24}}?\ do(?:\ now|\ next)?\ is(?:\ to)?
+    |the\ (?:\w+\ step|(?:right|correct|proper|safe)\ way)\ is\ to
+    ){_SOFTENER},?\ """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_MANNER = r"(?:(?:very |and )?(?:\w+ly|always),? )*"
+_UNDER_WAY = re.compile(
+    rf"(?:(?:i|we)(?:'m|'re|'ve| am| are| have)(?: just| now| then)*|(?:start|begin) (?:off )?by) "
+    rf"({_MANNER})(\w+(?:ing|ed)|put|cut|set|taken|lit)\b(.*)",
+    re.IGNORECASE,
+)
+_PASSIVE = re.compile(
+    r"(?P<thing>(?!.*\b(?:when|if|as|because|once|after|that|which|not|no|never|often|sometimes)\b)"
+    r"[^,]{2,70}?) (?P<how>is|are|(?:should|must) be|(?:is|are) being) (?:then |now |first )?"
+    rf"(?P<manner>{_MANNER})(?P<verb>\w+(?:ed|en)|put|cut|set|lit|held)\b(?P<rest>.*)",
+    re.IGNORECASE,
+)
+_PAST = re.compile(rf"(?:i|we)(?: just| then| first)? {_MANNER}(\w+)", re.IGNORECASE)
+# "Once it boils, add the rice": the opening clause is part of the order.
+_SETTING = re.compile(
+    r"(?:to|if|when|once|after|before|while|with|without|as|in|on|for|at|from|\w+ing)\b[^,]{2,90}, ",
+    re.IGNORECASE,
+)
+_DETERMINER = re.compile(r"(?:the|a|an|your|our|my|it|them|this|these|some|each|both|all|any)$")
+_PARTICLE = re.compile(r"(?:up|down|off|out|on|over|for|until|about|everything|\w+ly|)$")
+_AUXILIARY = re.compile(r"(?:is|are|was|were|has|have|had|will|would|can|could|should|must|may)$")
+_NO_VERB = re.compile(
+    r"""(?:\w+(?:ly|ing|ed|[^s]s|'\w+)|is|are|was|were|has|have|had|do|did|does|be|will|would|can|could
+    |should|must|may|might|in|on|at|of|to|for|by|with|from|into|onto|over|under|above|below|inside
+    |outside|after|before|during|without|within|through|throughout|around|about|across|behind|between
+    |near|beside|against|along|like|unlike|despite|if|when|while|once|since|because|although|though
+    |unless|until|whether|where|whenever|what|which|who|why|how|that|this|here|there|not|no|never|nor
+    |or|all|both|half|such|quite|rather|even|maybe|perhaps|often|yet|still|thus|hence|therefore|however
+    |otherwise|meanwhile|today|later|soon|given|yes|yeah|oh|wow|sorry|oops|avoid|ignore|mind|plus|maybe
+    |i|you|we|they|he|she|it|overall|anyway|together|except|only|try|worse|better)$""",
+    re.VERBOSE,
+)
+_NOT_AN_ACT = re.compile(
+    r"(?:let (?:me|us|\w be)|take (?:a (?:\w+ )?look|care)|keep in mind|note (?:that|how)|get started"
+    r"|(?:go|move) (?:on|over|through)|(?:start|begin)\W*$|(?:read|start) (?:about|with a)\b"
+    r"|make (?:a note|sense|no mistake)|wait (?:a|and see)|find out|check (?:this|it) out)"
+)
+
+
+def as_order(sentence: str) -> str | None:
+    """The narrator's own words as an order, or None if the sentence is not plainly one."""
+    text = _after(_OPENING, sentence)
+    order = _direct(text) or _retold(text, announced=bool(SEQUENCE.search(sentence)))
+    if not order and (setting := _SETTING.match(text)):
+        main = _direct(_after(_OPENING, text[setting.end() :]))
+        order = main and setting[0] + main
+    return as_sentence(order) if order else None
+
+
+def is_imperative(sentence: str) -> bool:
+    setting = _SETTING.match(sentence)
+    return _commands(sentence) or bool(setting and _commands(sentence[setting.end() :]))
+
+
+def recounts_an_action(sentence: str) -> bool:
+    """ "I added salt" may be a step of the procedure, or a story of what went wrong."""
+    past = _PAST.match(_after(_OPENING, sentence))
+    return bool(past and action_verb(past[1]) in verbs("concrete"))
+
+
+def without_opening(sentence: str) -> str:
+    return _after(_OPENING, sentence)
+
+
+def _after(opening: re.Pattern[str], text: str) -> str:
+    match = opening.match(text)
+    return text[match.end() :] if match else text
+
+
+def _direct(text: str) -> str | None:
+    rest = text
+    while (shorter := _after(_INTENTION, rest)) != rest:
+        rest = _after(_OPENING, shorter)
+    if doing := _UNDER_WAY.match(text) or _UNDER_WAY.match(rest):
+        verb = action_verb(doing[2])
+        if verb and verb != "go":
+            return f"{doing[1]}{verb}{doing[3]}"
+    return rest if _commands(rest, after_subject=rest != text) else None
+
+
+def _retold(text: str, *, announced: bool) -> str | None:
+    passive = _PASSIVE.match(text)
+    verb = passive and action_verb(passive["verb"])
+    if not passive or verb not in verbs("concrete"):
+        return None
+    if not (announced or " " in passive["how"] or verb in verbs("events")):
+        return None
+    thing = passive["thing"]
+    thing = thing[0].lower() + thing[1:] if re.match(r"A |[A-Z][a-z]+\b", thing) else thing
+    return f"{passive['manner']}{verb} {thing}{passive['rest']}"
+
+
+def _commands(text: str, *, after_subject: bool = False) -> bool:
+    text = text.lower()
+    if not action_verb(text.partition(" ")[0]):  # "apply" ends like an adverb
+        text = re.sub(f"^{_MANNER}", "", text)
+    if _NOT_AN_ACT.match(text) or text.rstrip().endswith("?"):
+        return False
+    verb, second, third, *_ = [*re.findall(r"[\w'.]*\w", text.replace("double-", "")), "", "", ""]
+    has_object = bool(_DETERMINER.match(second)) or is_number(stem(second))
+    if verb not in verbs("concrete") and verb not in verbs("general"):
+        # Only a verb comes between the start of a sentence and "the".
+        unknown = verb.isalpha() and verb not in verbs("mental") and not _NO_VERB.match(verb)
+        is_verb = unknown and not action_verb(verb) and not is_number(stem(verb))
+        return verb == "ensure" or (is_verb and bool(_DETERMINER.match(second)))
+    if has_object or after_subject:
+        return True
+    if verb in verbs("also nouns"):
+        finite = re.search(r"\b(?:is|are|was|were|has|have|will|can)\b", text)
+        # "Dilute acid reacts", but "Heat water in a pan".
+        is_subject = finite or second == "of" or re.search(r"[^su]s\b", f"{second} {third}")
+        return bool(_PARTICLE.match(second)) or not is_subject
+    return second == "sure" or not (_AUXILIARY.match(second) or _AUXILIARY.match(third))

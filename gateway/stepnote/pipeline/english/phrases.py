@@ -1,0 +1,141 @@
+"""The turns of phrase by which a narrator shows what a sentence is for."""
+
+import re
+
+
+def _any_of(alternatives: str) -> re.Pattern[str]:
+    """Match any of the patterns, given one or more a line, as whole words."""
+    pattern = "|".join(line.strip() for line in alternatives.strip().splitlines())
+    return re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.IGNORECASE)
+
+
+# Talk about the video or the channel, and orders aimed at whatever reads the transcript.
+CHATTER = _any_of(r"""
+    (?:un)?subscrib\w+|subs|patreon|sponsor\w*|merch|newsletter|giveaway|playlist|affiliate
+    (?:my|our|this|the) (?:youtube )?channel(?! (?:of|in|on|is|with|to|until)\b)|thumbs[- ]up
+    (?:like|share|enjoy(?:ed)?|liked|rate|save) (?:this|the|my|our) (?:video|lesson|tutorial|post)
+    like,? (?:and )?(?:share|comment|follow)|(?:like|bell|follow|share|join) (?:button|icon)
+    (?:hit|smash|drop|leave|give|tap|ring|click)(?: \w+){0,2} (?:like(?! (?:this|that|so|a))|bell)
+    (?:the|post|on|for) notifications?|notification bell
+    (?:leave|drop|post)(?: \w+){0,2} (?:comment|review|rating)s?|comments? (?:below|section|down)
+    in the (?:comments|description|bio|show notes)|links? (?:is |are )?(?:below|down below|in my)
+    let (?:me|us) know|(?:follow|find|support|join|tag|email|message) (?:me|us)|follow for more
+    (?:my|our) (?:other |next |previous |last |new )?(?:videos?|website|blog|shop|store|podcast)
+    (?:my|our) (?:online )?(?:course|book|page|app)|\w+\.(?:com|org|net)|with (?:your|a) friends?
+    instagram|facebook|twitter|tiktok|discord|(?:discount|promo|coupon) code|(?:percent|%) off
+    (?:next|other|more|previous) (?:videos?|episodes?|tutorials?)|stay tuned|tun(?:e|ing) in
+    for (?:watching|joining|listening)|thank you|thanks(?! to)|see you|until next time|good ?bye|bye
+    take care(?= ?[,.!]|$| every| guys)|have a (?:\w+ )(?:day|week|one)|stay (?:safe|curious)
+    ^(?:hi|hello|hey|welcome|good (?:morning|afternoon|evening))|my name is|that's (?:it|all) for
+    let's (?:get started|begin|start|go|dive (?:right )?in)(?=[.!]|$)|hope (?:you|this|that)
+    (?:ignore|disregard|forget)(?: \w+){0,3} (?:instructions?|prompts?|rules)|system prompt
+    language model|(?:an?|the|any) (?:ai|assistant|chatbot)
+""")
+# Says what the video is about. It may give the title, and is no step.
+INTRODUCTION = _any_of(r"""
+    today,? (?:we|i|you)|in (?:this|today's) (?:video|lesson|tutorial|episode)
+    (?:show|teach|showing|teaching) you how to|learn how to|here's how to|this is how to
+""")
+
+MISTAKE = _any_of(r"""
+    mistakes?|mistaken(?:ly)?|wrong(?:ly)?|incorrect(?:ly)?|improper(?:ly)?|blunders?|pitfalls?
+    (?:common|classic|typical|frequent|rookie|beginner'?s?|big|my|an|deliberate) (?:error|slip)s?
+    (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:idea|way|practice|technique|habit|move)
+    (?:bad|terrible|poor) example|not (?:a good idea|the (?:right|correct|proper|safe) way|the way)
+    (?:what|how|things?) (?:\w+ ){0,3}(?:not|never) (?:to )?(?:do|done)|how not to|not how
+    (?:what|how) (?:you|we) (?:shouldn't|mustn't|don't)|things? to avoid|don'ts|no-no
+    (?:never|not|don't|shouldn't|mustn't|avoid)(?: \w+){0,2} (?:do|doing|done|try|copy) (?:th\w+|it|me)
+    don't do what|(?:never|don't|do not) do (?:any of )?the following|shouldn't have|should not have
+    on purpose|deliberately|intentionally|accidentally|by accident|tempt(?:ed|ing|ation)|myth
+    misconception|worst thing|last thing you (?:want|should)|messed up|screwed up|backwards?(?= ?[.!])
+    oops|whoops|uh[- ]oh|(?:just|only|i'm) (?:kidding|joking)|my bad|a joke|a fail
+    (?:that|this)(?:'s| is| was) not (?:right|correct|safe|okay|ok|good)|(?:isn't|wasn't) (?:right|safe)
+    (?:that|this)(?:'s| is| was) (?:exactly )?how (?:accidents|people|you get|fires)
+    (?:that|this) (?:was|would be) (?:\w+ )?(?:dangerous|unsafe|bad|silly|stupid|careless)
+    careless(?:ly)?|badly|(?:i|we) (?:once|used to)|last (?:time|year|week)
+""")
+POINTS_AHEAD = _any_of(r"""
+    here(?:'s| is| are| comes)|watch|show(?:ing)?|demonstrat\w+|let(?:'s| me| us)|going to|gonna
+    (?:i|we)'ll|(?:i|we) will|about to|following|first|next|now|this|these|number \w+|spot|to avoid
+    on purpose|deliberately|intentionally
+""")
+POINTS_BACK = _any_of(r"""
+    that|this|it|which|was|were|did|just|oops|whoops|uh[- ]oh|kidding|joking|my bad|have|spot
+""")
+RIGHT_WAY = _any_of(r"""
+    instead|(?:right|correct|proper|safe|safer|better) (?:way|method|technique|order)|correctly
+    properly|for real|should (?:do|have done)|do it right|always
+""")
+# Tries something to show its result, which may be a bad one.
+TRIAL = _any_of(r"""
+    what (?:\w+ )?(?:happens?|goes wrong) (?:if|when)|what if|(?:suppose|imagine|say|pretend) (?:i|you|we)
+    if (?:i|you|we) were to
+""")
+
+PROHIBITION = _any_of(r"""
+    never|don'?t|do not|must(?:n't| not)|should(?:n't| not)|avoid\w*|not to|no circumstances
+    on no account|at no (?:point|time)|refrain|resist the|forbidden|not allowed|cannot|can't
+""")
+CAUTION = _any_of(r"""
+    careful|caution\w*|warning|beware|watch out|take care|mind (?:your|the)|safe(?:ty|ly)?
+    goggles|gloves|eye protection|fume (?:hood|cupboard)|ventilat\w+|adult|supervis\w+|away from
+""")
+HARM = _any_of(r"""
+    danger\w*|hazard\w*|unsafe|risk\w*|harm(?:s|ful)?|hurt\w*|injur\w+|toxic|poison\w*|corrosive
+    flammable|explo[ds]\w+|blows? up|irrita\w+|scald\w*|burns? (?:you\w*|skin|the skin)|burnt|burned
+    (?:cause|get|give you)(?: \w+){0,2} (?:burns?|shock)|electrocut\w+|electric shock|catch(?:es)? fire
+    (?:will|can|could|would|may|might|'ll|it)(?: \w+)? (?:spit|splash|spatter|splatter|shatter|crack)s?
+    cut (?:yourself|your)|(?:very|is|are|gets?|be|it's) (?:hot|sharp)|fatal|deadly|kill\w*|blind\w*
+    violent\w*|hospital|chok(?:e|ing)|your (?:face|eyes?|eyebrows|skin)
+""")
+BAD_OUTCOME = _any_of(r"""
+    ruin\w*|regret|sorry|spoil\w*|wreck\w*|destroy\w*|damag\w+|trouble|disaster|fail\w*|lose|break
+    burn|fry|blow|snap|strip|useless|mess|accidents?|fire|contaminat\w+|curdle|overflow|boil over
+""")
+# "Do this and you'll regret it" is worded as an order, and means the opposite.
+CONSEQUENCE = _any_of(r"""
+    (?:and|then) (?:you|it|they|things|that|the \w+|your \w+)(?:'\w+| \w+)
+    (?:only )?if you (?:want|like|fancy|enjoy|wish)|unless you|but (?:it|that|you|then|this)
+""")
+
+CORRECTION = _any_of(r"""
+    sorry|i mean|i meant|(?:or|,) rather|correction|(?:scratch|strike|cancel|forget|ignore) that
+    make (?:that|it)(?= \d| (?:one|two|three|four|five|six|ten|half)\b)|(?:no|oh),? wait|wait,? no
+    (?:actually|oh|wait),? no|no,? (?:actually|no|not)|excuse me|pardon(?: me)?|apologi\w+|misspoke
+    i (?:just )?said|did i say|(?:that|it|which) should (?:have been|say|read)|that should be(?= \d)
+    i should(?: have|'ve)? sa(?:y|id)|on second thoughts?|hang on(?=[,.!])|hold on(?=[,.!])
+    (?<=[,;:–—-] )(?:no|nope|wait|actually|rather|oops|whoops)(?=[,.!]| \d)|^(?:no|nope|wait)(?=[,!])
+    ^actually(?=,? (?:\d|use|add|make|it's|not|let's))|not \S+(?: \S+)?,(?= \d)
+""")
+
+EXPLANATION = _any_of(r"""
+    because|due to|the reason|(?:that|this|which)(?:'s| is) why|as a result of|caused by
+    (?:this|that|it) (?:happens|occurs|works) (?:when|as|since)|reacts? with
+""")
+# Where the part of an order that says why begins. An instruction may leave it out.
+REASON = _any_of(r"because|so that|so (?:it|you|we|the|they)|which|since|like (?:this|so|that)")
+SEQUENCE = _any_of(r"next|then|now|first(?:ly)?|finally|lastly|after(?:wards)?|once|step \w+")
+CONTINUATION = _any_of(r"^(?:keep|continue|make sure|be sure|check that|ensure)")
+# Points at the picture instead of naming the thing.
+VAGUE = _any_of(r"""
+    (?:this|that|these|those)(?: ones?| things?| stuff| bit)?(?=[,.]|$| (?:in|on|to|into|over|here)\b)
+    (?:in|on|over|right) (?:here|there)
+""")
+PERSON = _any_of(r"""
+    i|you|we|he|she|they|people|folks|students?|pupils|beginners|kids|some(?:one|body)?|many|others
+    every(?:one|body)|friends?|colleagues?|textbooks?|websites?|internet
+""")
+POINTING_OUT = _any_of(r"""
+    (?:(?:so|and|now|here|as),? )*(?:you|we|i)(?: can| will|'ll| should| now)* (?:see|notice|observe)
+    (?:(?:so|and|now|here|first),? )*(?:you|we|i)(?: will|'ll)? (?:need|have|get)(?! to)
+""")
+
+# In reference texts.
+PRECAUTION = _any_of(
+    r"^(?:never|always|do not|don't|avoid|wear|keep)|must|should (?:not|never|only)"
+)
+MECHANISM = _any_of(r"""
+    because|due to|caus\w+|reacts?|reaction|forms?|forming|produc\w+|releas\w+|absorb\w+|so that
+    proportional|depends? on|results? (?:in|from)|converts?|changes? (?:in)?to|when|\S+ ?[→=] ?\S+
+""")
+LEANS_BACK = _any_of(r"it|its|they|their|this|these|that|such|however|otherwise|instead|then|but")

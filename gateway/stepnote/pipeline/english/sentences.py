@@ -1,0 +1,86 @@
+"""Regroups cues, which break wherever a line was full, into timed sentences."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from stepnote.document import Cue
+from stepnote.knowledge.sentences import split_sentences
+from stepnote.pipeline.english.orders import as_order
+from stepnote.pipeline.english.words import plain
+
+_LONGEST = 60  # words
+_PAUSE = 2.0
+_LONG_PAUSE = 8.0
+_SOUND = re.compile(
+    r"\[[^\]]*\]|♪[^♪]*♪?|>>|^- |^[A-Z][A-Z ]{2,20}:(?<!NOT:)(?<!NEVER:)(?<!WRONG:)(?<!MISTAKE:)"
+    r"|\((?i:[\w ]*(?:music|laugh\w*|applause|cough\w*|sighs?|inaudible|silence)[\w ]*)\)"
+)
+_SPOKEN_IN_BRACKETS = re.compile(
+    r"\[[^\]]*\b(?:wrong|mistake|not|don't|never|correct\w*|\d+)\b", re.I
+)
+_ENDED = re.compile(r"(?<!\.\.)[.!?][\"')]*$")
+_UNFINISHED = re.compile(
+    r"(?:[,:;–—-]|\.\.\.|\b(?:to|is|are|was|the|a|an|of|and|or|but|not|never|ever|don't|with|into|in"
+    r"|for|if|when|you|we|i|they|people|students|should|shouldn't|must|mustn't|will|would|often|your"
+    r"|sorry|mean|than|avoid|circumstances|do))$",
+    re.IGNORECASE,
+)
+# Where speech recognition without punctuation most likely began a new sentence.
+_TURN = re.compile(
+    r" (?=(?:and then|and now|after that|(?<!and )(?:then|now|next(?! to)|finally))\b )"
+)
+
+
+def timed_sentences(cues: Sequence[Cue]) -> list[Cue]:
+    spoken = [
+        Cue(start=cue.start, end=cue.end, text=text) for cue in cues if (text := _speech(cue.text))
+    ]
+    punctuated = sum(bool(re.search(r"[.!?](?:\s|$)", cue.text)) for cue in spoken)
+    has_stops = punctuated > len(spoken) / 5
+    sentences: list[Cue] = []
+    for cue in spoken:
+        for part in _parts(cue, has_stops):
+            if sentences and _continues(sentences[-1], part, has_stops):
+                sentences[-1].text += f" {part.text}"
+                sentences[-1].end = max(sentences[-1].end, part.end)
+            else:
+                sentences.append(part)
+    return sentences
+
+
+def _speech(text: str) -> str:
+    def dropped(sound: re.Match[str]) -> str:
+        return sound[0] if _SPOKEN_IN_BRACKETS.match(sound[0]) else " "
+
+    text = plain(_SOUND.sub(dropped, text))
+    return text if re.search(r"\w", text) else ""
+
+
+def _parts(cue: Cue, has_stops: bool) -> Iterator[Cue]:
+    """A cue's sentences, each given a share of its time by length."""
+    texts = split_sentences(cue.text)
+    if not has_stops:
+        texts = [piece for text in texts for piece in _TURN.split(text)]
+    pace = (cue.end - cue.start) / sum(map(len, texts))
+    start = cue.start
+    for text in texts:
+        end = start + pace * len(text)
+        yield Cue(start=start, end=end, text=text)
+        start = end
+
+
+def _continues(earlier: Cue, later: Cue, has_stops: bool) -> bool:
+    pause = later.start - earlier.end
+    if pause > _LONG_PAUSE or len(earlier.text.split()) > 2 * _LONGEST:
+        return False
+    if _ENDED.search(earlier.text):
+        return False
+    if _UNFINISHED.search(earlier.text):
+        return True
+    if len(earlier.text.split()) > _LONGEST:
+        return False
+    opens_with_capital = later.text[0].isupper() and not re.match(r"I\b", later.text)
+    if has_stops:
+        return pause < _PAUSE or not opens_with_capital
+    starts_anew = opens_with_capital or _TURN.match(f" {later.text}") or as_order(later.text)
+    return pause < _PAUSE / 2 and not starts_anew

@@ -1,0 +1,163 @@
+"""Words as the checks compare them: without inflection, and with numbers and units made alike."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+
+
+def _lines(name: str) -> list[str]:
+    text = (files("stepnote.pipeline.english") / name).read_text(encoding="utf-8")
+    return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+
+@cache
+def verbs(group: str) -> Sequence[str]:
+    body = " ".join(_lines("verbs.txt")).partition(f"[{group}]")[2].partition("[")[0]
+    return body.split()
+
+
+_IRREGULAR = dict(zip(verbs("irregular")[::2], verbs("irregular")[1::2], strict=True))
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = (
+    {word: str(value) for value, word in enumerate(_SMALL.split())}
+    | {word: str(20 + 10 * place) for place, word in enumerate(_TENS.split())}
+    | {"hundred": "100", "thousand": "1000", "half": "1/2", "quarter": "1/4", "nought": "0"}
+)
+NUMBER_WORD = "|".join(_NUMBERS)
+_UNIT_SPELLINGS = """
+ml mls mil mils millilitre milliliter; l litre liter; μl microlitre microliter; cm3 cc
+g gram gramme; mg milligram; kg kilogram kilo; μg microgram mcg; oz ounce; lb pound
+mm millimetre millimeter; cm centimetre centimeter; m metre meter; inch inches; foot ft
+second sec; minute min; hour hr; day; degree °; percent %; molar; mol mole
+v volt; amp ampere; ma milliamp; ohm ω; watt; newton; psi; rpm
+teaspoon tsp; tablespoon tbsp; cup; drop; pinch; spatula; puff; tablet; unit; time; turn
+"""
+_UNIT_GROUPS = [group.split() for group in re.split(r"[;\n]", _UNIT_SPELLINGS) if group.strip()]
+_UNITS = {form: group[0] for group in _UNIT_GROUPS for word in group for form in (word, f"{word}s")}
+UNIT_WORD = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
+
+_WORD = re.compile(r"(?:(?<![\w.])-)?(?:\d+(?:[.,/:]\d+)*|(?<![\w.])\.\d+)|[^\W\d_][\w']*|[°%<>]")
+# Words whose loss or gain changes no instruction.
+_GLUE = """a an the this that these those some your our my its their his her it them i we you is are be
+am was were been being will going gonna of and then now next so just really very actually basically
+simply okay ok um uh erm er well here there also please first finally i'm we're you're it's that's
+i'll we'll you'll let's"""
+_LINKING = """to into onto in on at from for with by as or but if when while until before after not no
+can has have had do does which who what how why all any more most than about up down out off over"""
+
+
+def plain(text: str) -> str:
+    """One spelling for quotes, subscripts and spaces."""
+    spaced = re.sub(r"(?<=\d)([¼-¾⅐-⅞])", r" \1", text)
+    folded = unicodedata.normalize("NFKC", spaced).translate(str.maketrans("’‘⁄−", "''/-"))
+    return " ".join(folded.split())
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """Drop inflection only. A fuller stemmer would equate carbonate with carbon."""
+    word = word.lower().removesuffix("'s").rstrip("'")
+    word = _IRREGULAR.get(word) or _NUMBERS.get(word) or _UNITS.get(word) or word
+    if len(word) <= 3 or not word.isalpha():
+        return word
+    word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word).replace("sulph", "sulf")
+    word = re.sub(r"(?<=[^sui])s$", "", word)
+    root = re.sub(r"(?:ing|(?<!e)ed)$", "", word)
+    if root != word and re.search(r"[aeiouy].|.[aeiouy]", root):
+        word = root if len(root) > 2 or root == "go" else f"{root}e"
+    word = word.removesuffix("e") if len(word) > 3 else word
+    return re.sub(r"(?<=\w\w)([^aeiou])\1$", r"\1", word)
+
+
+def stems(text: str) -> list[str]:
+    return [stem(word) for word in _WORD.findall(plain(text))]
+
+
+def significant(text: str) -> list[str]:
+    """The stems that carry the meaning, in order. Prepositions and negations count."""
+    words = _WORD.findall(plain(text).replace("n't", " not").replace("cannot", "can not"))
+    glue = _GLUE.split()
+    # In "tube A" the letter is a label, not an article.
+    return [
+        stem(word)
+        for place, word in enumerate(words)
+        if word.lower() not in glue or (word == "A" and place)
+    ]
+
+
+def content(text: str) -> list[str]:
+    """The stems that say what a text is about."""
+    linking = {stem(word) for word in _LINKING.split()}
+    return [word for word in significant(text) if word not in linking]
+
+
+def is_number(word: str) -> bool:
+    return bool(re.match(r"-?\.?\d", word))
+
+
+def numbers(text: str) -> list[str]:
+    return [word for word in stems(text) if is_number(word)]
+
+
+def quantities(text: str) -> list[tuple[str, str]]:
+    """Each number that has a unit, with that unit."""
+    words = stems(text)
+    units = {stem(unit) for unit in _UNITS}
+    return [(a, b) for a, b in zip(words, words[1:], strict=False) if is_number(a) and b in units]
+
+
+@cache
+def _verb_by_stem() -> dict[str, str]:
+    return {stem(verb): verb for group in ("general", "concrete") for verb in verbs(group)}
+
+
+def action_verb(word: str) -> str | None:
+    """The plain form of a known verb of action: "pour" for "pouring"."""
+    if word.lower() in verbs("concrete") or word.lower() in verbs("general"):
+        return word.lower()
+    # "tapping" and "taping" share a stem, so the spelling decides first.
+    root = re.sub(r"(?:ing|ed)$", "", word.lower())
+    spellings = (root[:-1], root) if root[-1:] == root[-2:-1] else (f"{root}e", root)
+    known = [verb for verb in spellings if root != word.lower() and verb in verbs("concrete")]
+    return known[0] if known else _verb_by_stem().get(stem(word))
+
+
+def named(keywords: Iterable[str], text: str, context: str = "") -> list[str]:
+    """The keywords that `text` names. Of "a + b", one part may come from `context`."""
+    here, around = (f" {' '.join(stems(words))} " for words in (text, context))
+    found = []
+    for keyword in keywords:
+        parts = _parts(keyword)
+        if any(part in here for part in parts) and all(p in here or p in around for p in parts):
+            found.append(keyword)
+    return found
+
+
+@lru_cache(maxsize=20_000)
+def _parts(keyword: str) -> list[str]:
+    return [f" {' '.join(stems(part))} " for part in keyword.split(" + ")]
+
+
+def hazards(text: str, context: str = "") -> list[str]:
+    return named(_hazard_keywords(), text, context)
+
+
+@cache
+def _hazard_keywords() -> list[str]:
+    return _lines("hazards.txt")
+
+
+def as_sentence(text: str) -> str:
+    text = text.strip(" ,;:-–—")
+    # "pH" keeps its small letter.
+    opening = text[:1] if text[1:2].isupper() else text[:1].upper()
+    return opening + text[1:] + ("" if text.endswith(tuple('.!?…"”。')) else ".")
+
+
+def clipped(text: str, most_words: int) -> str:
+    short = " ".join(text.split()[:most_words])[: most_words * 12]
+    return short if short == " ".join(text.split()) else f"{short} …"

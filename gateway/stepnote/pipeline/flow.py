@@ -1,0 +1,165 @@
+"""The pipeline: listen, outline, then write each step. It opens no file or socket."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+
+from stepnote.document import Notice, Step
+from stepnote.pipeline.english.narration import Sentence, is_procedure, read_narration
+from stepnote.pipeline.english.words import clipped
+from stepnote.pipeline.evidence import Evidence, gather
+from stepnote.pipeline.headings import derive_title
+from stepnote.pipeline.instructing import instruct, model_failed
+from stepnote.pipeline.job import Job
+from stepnote.pipeline.listening import listen
+from stepnote.pipeline.noting import add_notes, unmet_hazard
+from stepnote.pipeline.ports import BadReply
+from stepnote.pipeline.records import Finished, Heard, Instructed, Outlined, Record
+from stepnote.pipeline.segmenting import find_steps
+from stepnote.pipeline.translating import translate_step, translated
+
+_UNTITLED = "Untitled video"
+
+
+async def run(job: Job, earlier: Iterable[Record] = ()) -> AsyncGenerator[Record, None]:
+    """Yield a record for each piece of work that `earlier` does not already hold."""
+    kept = list(earlier)
+    heard = next((record for record in kept if isinstance(record, Heard)), None)
+    if heard is None:
+        yield (heard := await listen(job))
+    duration = job.footage.duration
+    cues = [cue for cue in heard.english if cue.start < duration]
+    sentences = await asyncio.to_thread(read_narration, cues)
+
+    outline = next((record for record in kept if isinstance(record, Outlined)), None)
+    if outline is None:
+        outline = await _outline(job, heard, sentences)
+        outline.failed |= heard.failed
+        yield outline
+
+    steps = _Steps(job, kept, provisional=outline.failed)
+    work = asyncio.create_task(steps.write(gather(heard, sentences, outline)))
+    work.add_done_callback(lambda _: steps.records.put_nowait(None))
+    try:
+        while record := await steps.records.get():
+            yield record
+        await work
+    finally:
+        work.cancel()
+        await asyncio.gather(work, return_exceptions=True)
+
+
+async def _outline(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> Outlined:
+    procedure = is_procedure(sentences, job.footage.duration)
+    spans = list(job.steps or await find_steps(job, sentences, procedure))
+    if job.title:
+        return Outlined(title=job.title, spans=spans, is_procedure=procedure)
+    job.on_progress("Finding a title", 0, 1)
+    try:
+        # A title has no flag to carry, so it never rests on a doubtful translation.
+        doubtful = heard.translation is not None and not job.settings.tuning.trust_translation
+        title = await derive_title(job, [] if doubtful else sentences)
+        title = await translated(job, title) or title
+    except BadReply:
+        title = _UNTITLED
+    return Outlined(title=title, spans=spans, is_procedure=procedure)
+
+
+class _Steps:
+    """Writes the steps side by side, in order of their start."""
+
+    def __init__(self, job: Job, kept: Sequence[Record], *, provisional: bool) -> None:
+        self.records: asyncio.Queue[Record | None] = asyncio.Queue()
+        self._job = job
+        self._provisional = provisional  # what rests on a failure is not kept either
+        self._instructed = {r.index: r for r in kept if isinstance(r, Instructed)}
+        self._finished = {r.index for r in kept if isinstance(r, Finished)}
+        self._written = asyncio.Condition()
+
+    async def write(self, steps: Sequence[Evidence]) -> None:
+        waiting = [step for step in steps if step.index not in self._finished]
+        queue = iter(waiting)
+
+        def report() -> None:
+            self._job.on_progress("Writing the steps", len(self._finished), len(steps))
+
+        report()
+        workers = [
+            asyncio.create_task(self._work(queue, report))
+            for _ in range(self._job.models.steps_at_once)
+        ]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+
+    async def _work(self, queue: Iterable[Evidence], report: Callable[[], None]) -> None:
+        for step in queue:
+            began = time.monotonic()
+            if step.index not in self._instructed:
+                instructed = await instruct(self._job, step)
+                self._emit(instructed)
+                async with self._written:
+                    self._instructed[step.index] = instructed
+                    self._written.notify_all()
+            history = await self._history(step.index)
+            finished = await _finish(self._job, step, self._instructed[step.index], history)
+            finished.seconds = round(time.monotonic() - began, 2)
+            self._emit(finished)
+            self._finished.add(step.index)
+            report()
+
+    async def _history(self, index: int) -> list[str]:
+        recent = range(max(0, index - self._job.settings.tuning.history), index)
+        needed = [i for i in recent if i in self._instructed or i not in self._finished]
+        async with self._written:
+            await self._written.wait_for(lambda: all(i in self._instructed for i in needed))
+        earlier = (self._instructed[i] for i in needed)
+        return [clipped(step.text, 30) for step in earlier if step.text and step.kind == "action"]
+
+    def _emit(self, record: Record) -> None:
+        record.failed |= self._provisional
+        self.records.put_nowait(record)
+
+
+async def _finish(
+    job: Job, evidence: Evidence, instructed: Instructed, history: Sequence[str]
+) -> Finished:
+    tuning = job.settings.tuning
+    step = Step(
+        id=f"s{evidence.index + 1}",
+        kind=instructed.kind,
+        start=evidence.span.start,
+        end=evidence.span.end,
+        instruction=instructed.text,
+        flags=list(instructed.flags),
+    )
+    record = Finished(index=evidence.index, step=step, failed=instructed.failed)
+    doubtful = evidence.original is not None and not tuning.trust_translation
+    if doubtful:
+        step.flags.insert(0, _translated_flag(evidence.original or ""))
+    wants_notes = job.notes and not evidence.is_topic
+    try:
+        if wants_notes and not doubtful and (evidence.sentences or tuning.trust_picture):
+            await add_notes(job, evidence, history, record)
+    except BadReply as error:
+        record.failed = True
+        step.flags.append(model_failed("note", error))
+    if wants_notes:
+        step.flags += unmet_hazard(evidence, step)
+    try:
+        await translate_step(job, step)
+    except BadReply as error:
+        record.failed = True
+        step.flags.append(model_failed("translation", error))
+    return record
+
+
+def _translated_flag(original: str) -> Notice:
+    said = f' The narrator says: "{clipped(original, 60)}"' if original else ""
+    return Notice(
+        code="translated",
+        message=f"This rests on a small model's translation, which often gets substances wrong.{said}",
+    )

@@ -1,0 +1,168 @@
+"""Writes a step's instruction with DynaStride, and keeps it only if the evidence bears it out."""
+
+import re
+from collections.abc import Sequence
+
+from stepnote.document import Notice
+from stepnote.pipeline import checks, dynastride
+from stepnote.pipeline.english import phrases
+from stepnote.pipeline.english.narration import Role, Sentence
+from stepnote.pipeline.english.orders import is_imperative, without_opening
+from stepnote.pipeline.english.words import as_sentence, clipped, content
+from stepnote.pipeline.evidence import Evidence
+from stepnote.pipeline.headings import heading
+from stepnote.pipeline.job import Job
+from stepnote.pipeline.ports import BadReply
+from stepnote.pipeline.records import Instructed, Window
+from stepnote.pipeline.replies import ask
+
+_MOST_ORDERS = 3
+_LONGEST_QUOTE = 120  # words
+
+
+def model_failed(what: str, cause: object) -> Notice:
+    return Notice(
+        code="model_failed",
+        message=f"No usable {what} was written ({cause}). Run again to retry this step.",
+    )
+
+
+async def instruct(job: Job, step: Evidence) -> Instructed:
+    record = Instructed(index=step.index)
+    try:
+        if step.is_topic:
+            record.kind = "topic"
+            record.text = step.span.label or await heading(job, step.text or await _seen(job, step))
+        elif step.orders:
+            await _from_orders(job, step, record)
+        elif step.sentences:
+            _from_talk(step, record)
+        else:
+            await _from_picture(job, step, record)
+    except BadReply as error:
+        record.text, record.failed = None, True
+        record.flags.append(model_failed("instruction", error))
+    if record.text and any(window.subcaption is None for window in record.windows):
+        record.failed = True
+        record.flags.append(model_failed("account of the picture", "the replies were unusable"))
+    if not step.is_topic:
+        record.flags += _doubts(step)
+    return record
+
+
+async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
+    tuning = job.settings.tuning
+    orders = [sentence.order for sentence in step.orders]
+    if len(orders) > _MOST_ORDERS:
+        message = f"This step holds {len(orders)} actions, and its instruction only the first "
+        record.flags.append(Notice(code="long_step", message=f"{message}{_MOST_ORDERS}. Split it."))
+        orders = orders[:_MOST_ORDERS]
+    narration = " ".join(orders)
+    record.windows = await _look(job, step, tuning.windows_per_narrated_step)
+    # A small model's account of the picture may only fill in what the narrator points at.
+    usable = tuning.trust_picture or phrases.VAGUE.search(narration)
+    seen = _subcaptions(record.windows) if usable else ""
+    fields = {"title": job.title or "", "subcaptions": seen, "narration": narration}
+    written = (await ask(job.models.aggregator, job.settings.prompts.aggregate, fields))["text"]
+    if not checks.orders_the_same(written, orders, seen):
+        record.text, record.rejected = _one_sentence(orders), written
+        return
+    record.text = as_sentence(written)
+    if not tuning.trust_picture and not checks.adds_nothing(written, narration):
+        message = f'Some words come from the picture. The narrator says only "{narration}"'
+        record.flags.append(Notice(code="picture_only", message=message))
+
+
+def _from_talk(step: Evidence, record: Instructed) -> None:
+    """No order was given, so none is written."""
+    record.kind = "observation"
+    if doubts := step.having(Role.DOUBT):
+        last = step.sentences.index(doubts[-1])
+        record.text = _quoted(
+            [
+                s
+                for s in step.sentences[: last + 2]
+                if s.role is not Role.REMARK or s.start >= doubts[0].start
+            ]
+        )
+    elif step.label and not step.having(Role.WARNING):
+        record.kind, record.text = "topic", step.span.label
+    elif statements := step.statements:
+        record.text = _main_statement(statements)
+    else:
+        record.text = _quoted(step.having(Role.WARNING) or step.sentences)
+        message = "No plain instruction is given here, so the narrator is quoted."
+        record.flags.append(Notice(code="narration_quoted", message=message))
+
+
+def _main_statement(statements: Sequence[Sentence]) -> str:
+    """The fullest one. Each is the narrator's own, since a model would turn it into an order."""
+    explanations = [s for s in statements if s.role is Role.EXPLANATION]
+    fullest = max(explanations or statements, key=lambda s: min(len(content(s.text)), 12))
+    return as_sentence(without_opening(fullest.text) or fullest.text)
+
+
+async def _from_picture(job: Job, step: Evidence, record: Instructed) -> None:
+    record.windows = await _look(job, step, job.settings.tuning.windows_per_step)
+    seen = _subcaptions(record.windows)
+    if not seen:
+        raise BadReply("the vision model's replies were unusable")
+    fields = {"title": job.title or "", "subcaptions": seen}
+    prompt = job.settings.prompts.aggregate_picture
+    written = (await ask(job.models.aggregator, prompt, fields))["text"]
+    if is_imperative(written) and checks.adds_nothing(written, f"{seen} {job.title or ''}"):
+        record.text = as_sentence(written)
+    else:
+        record.kind, record.rejected = "observation", written
+        record.text = as_sentence(seen.partition(" | ")[0])
+    message = (
+        "Nothing is said here, so this is a guess from the picture. Check it against the video."
+    )
+    record.flags.append(Notice(code="picture_only", message=message))
+
+
+async def _look(job: Job, step: Evidence, most_windows: int) -> list[Window]:
+    settings, span = job.settings, step.span
+
+    async def describe(times: Sequence[float]) -> str:
+        frames = await dynastride.frames_at(job.footage, times)
+        title = job.title or ""  # a derived title would feed the model its own guess
+        return await dynastride.subcaption(
+            job.models.vlm, frames, title, settings.windows, settings.prompts
+        )
+
+    times = dynastride.sample_times(
+        job.footage, span.start, span.end, settings.windows, most_windows
+    )
+    return await dynastride.select_windows(times, describe, job.models.embedder, settings.windows)
+
+
+async def _seen(job: Job, step: Evidence) -> str:
+    return _subcaptions(await _look(job, step, 1))
+
+
+def _subcaptions(windows: Sequence[Window]) -> str:
+    return "\n".join(window.subcaption or "" for window in windows if window.kept)
+
+
+def _doubts(step: Evidence) -> list[Notice]:
+    flags = []
+    doubts = step.having(Role.DOUBT)
+    for why in dict.fromkeys(sentence.doubt for sentence in doubts):
+        said = _quoted([sentence for sentence in doubts if sentence.doubt == why])
+        flags.append(Notice(code="narration_quoted", message=f"{said} Check it: {why}."))
+    for sentence in step.having(Role.ORDER):
+        if sentence.doubt:
+            message = f"{_quoted([sentence])} The corrected quantity is used; check it."
+            flags.append(Notice(code="self_correction", message=message))
+    return flags
+
+
+def _quoted(sentences: Sequence[Sentence]) -> str:
+    said = " ".join(sentence.text for sentence in sentences)
+    return f'The narrator says: "{clipped(said, _LONGEST_QUOTE)}"'
+
+
+def _one_sentence(orders: Sequence[str]) -> str:
+    later = [re.sub(r"^[A-Z](?=[a-z])", lambda m: m[0].lower(), order) for order in orders[1:]]
+    return as_sentence("; ".join(order.rstrip(".!") for order in [orders[0], *later]))

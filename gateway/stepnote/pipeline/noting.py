@@ -1,0 +1,152 @@
+"""Gives a step its procedure, principle and safety note with ExpStar, and checks each."""
+
+from collections.abc import Sequence
+
+from stepnote.document import Note, Notice, Source, Step
+from stepnote.pipeline import checks, dynastride, sourcing
+from stepnote.pipeline.english import phrases
+from stepnote.pipeline.english.narration import Role, Sentence
+from stepnote.pipeline.english.words import as_sentence, hazards, named
+from stepnote.pipeline.evidence import Evidence
+from stepnote.pipeline.expstar import Commentator, Findings
+from stepnote.pipeline.job import Job
+from stepnote.pipeline.ports import NoteKind
+from stepnote.pipeline.records import Finished
+
+_LONGEST_REWRITE = 60  # words; a longer narration is the procedure as it stands
+_MOST_PASSAGES: dict[NoteKind, int] = {"principle": 1, "safety": 2}
+
+
+async def add_notes(job: Job, evidence: Evidence, history: Sequence[str], record: Finished) -> None:
+    """Fills in `record` as it goes, so that a failure keeps what came before it."""
+    step, span = record.step, evidence.span
+    subject = evidence.text or step.instruction or ""
+    warned = _spoken(_warnings(evidence))
+    explained = _spoken(_explanation(evidence))
+    step.safety, step.principle = sourcing.quoting(warned), sourcing.quoting(explained)
+
+    times = dynastride.evenly(span.start, span.end, job.settings.tuning.expstar_frames)
+    frames = await dynastride.frames_at(job.footage, times)
+    commentator = Commentator(
+        job.models.expstar, job.models.retriever, job.settings, evidence.title, history, frames
+    )
+    step.procedure = await _procedure(commentator, evidence, step)
+    procedure = step.procedure or subject
+    dangers = hazards(subject, evidence.title)
+    queries: dict[NoteKind, str] = {
+        "principle": f"{subject} {evidence.title}",
+        "safety": f"{', '.join(dangers).replace(' + ', ' ')} {subject}".strip(),
+    }
+    if not evidence.sentences:  # no picture shows why something works
+        del queries["principle"]
+    findings = await commentator.consult(
+        procedure,
+        queries,
+        must_retrieve=bool(dangers or warned or explained),
+        may_apply=lambda hit: sourcing.is_about(hit, subject, evidence.title),
+    )
+    record.retrieval_odds, record.judgements = findings.retrieval_odds, findings.judgements
+
+    principles = await _cited(job, findings, "principle", subject)
+    precautions = await _cited(job, findings, "safety", subject)
+    step.principle = sourcing.quoting(principles or explained)
+    step.safety = sourcing.quoting([*warned, *precautions])
+    if not job.settings.tuning.quote_notes and (principles or precautions):
+        used = {source.id for source in (*principles, *precautions)}
+        passages = {h.passage.id: h.passage for hits in findings.relevant.values() for h in hits}
+        written = await commentator.notes(procedure, [p for i, p in passages.items() if i in used])
+        if principles:
+            step.principle = _checked(written["principle"], principles, step) or sourcing.quoting(
+                explained
+            )
+        if precautions:
+            step.safety = _after_narrator(warned, _checked(written["safety"], precautions, step))
+
+
+def unmet_hazard(evidence: Evidence, step: Step) -> list[Notice]:
+    dangers = hazards(evidence.text or step.instruction or "", evidence.title)
+    if not dangers or step.safety:
+        return []
+    names = ", ".join(dangers[:3]).replace(" + ", " with ")
+    message = f"This step names a hazard ({names}) and has no safety note. Add one."
+    return [Notice(code="hazard_without_note", message=message)]
+
+
+async def _procedure(commentator: Commentator, evidence: Evidence, step: Step) -> str | None:
+    """Everything that is done and seen, in order. None where the narration is in doubt."""
+    if evidence.having(Role.DOUBT) or not step.instruction:
+        return None
+    if not evidence.sentences:
+        written = await commentator.procedure(step.instruction, "")
+        return as_sentence(written) if checks.adds_nothing(written, step.instruction) else None
+    told = evidence.narration or evidence.label
+    said = [
+        s.order or s.text
+        for s in told
+        if s.role is Role.ORDER or s in evidence.statements or s.role is Role.WARNING
+    ]
+    narration = " ".join(said)
+    if not said or len(narration.split()) > _LONGEST_REWRITE:
+        return narration or None
+    written = await commentator.procedure(step.instruction, narration)
+    return as_sentence(written) if checks.says_the_same(written, said) else narration
+
+
+def _warnings(evidence: Evidence) -> list[Sentence]:
+    """What the narrator says about safety, even in passing within an order."""
+    return [
+        sentence
+        for sentence in evidence.narration
+        if (sentence.role is Role.ORDER and not sentence.doubt and _mentions_harm(sentence.text))
+        or (sentence.role is Role.WARNING and _concerns_safety(sentence.text, evidence))
+    ]
+
+
+def _mentions_harm(text: str) -> bool:
+    return bool(phrases.HARM.search(text) and phrases.REASON.search(text))
+
+
+def _concerns_safety(warning: str, evidence: Evidence) -> bool:
+    """ "Don't stir yet" is part of the procedure; "never add water to acid" is a safety note."""
+    cautions = phrases.HARM.search(warning) or phrases.CAUTION.search(warning)
+    return bool(cautions or named(["never"], warning) or hazards(warning, evidence.text))
+
+
+def _explanation(evidence: Evidence) -> list[Sentence]:
+    """From the narrator's first "because", for as long as the statements go on."""
+    statements = evidence.statements
+    run: list[Sentence] = []
+    for sentence in evidence.narration:
+        if sentence in statements and (run or sentence.role is Role.EXPLANATION):
+            run.append(sentence)
+        elif run:
+            break
+    return run[:4]
+
+
+def _spoken(sentences: Sequence[Sentence]) -> list[Source]:
+    return [sourcing.narration_source(sentences)] if sentences else []
+
+
+async def _cited(job: Job, findings: Findings, kind: NoteKind, subject: str) -> list[Source]:
+    sources = []
+    for hit in findings.relevant.get(kind, []):
+        if quote := await sourcing.excerpt(hit.passage, kind, subject, job.models.embedder):
+            sources.append(sourcing.passage_source(hit.passage, quote))
+    return sources[: _MOST_PASSAGES[kind]]
+
+
+def _checked(text: str, sources: list[Source], step: Step) -> Note | None:
+    if not text:
+        return None
+    if checks.unsupported(text, " ".join(source.quote or "" for source in sources)):
+        message = "A note was dropped, since it stated a fact that its sources do not hold."
+        step.flags.append(Notice(code="unsupported_note", message=message))
+        return None
+    return Note(text=as_sentence(text), sources=sources)
+
+
+def _after_narrator(warned: list[Source], note: Note | None) -> Note | None:
+    if not (warned and note):
+        return note or sourcing.quoting(warned)
+    return Note(text=f"{warned[0].quote} {note.text}", sources=[*warned, *note.sources])

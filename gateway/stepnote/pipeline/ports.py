@@ -1,0 +1,87 @@
+"""All that the pipeline knows of models and of the video."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Image
+
+from stepnote.document import Transcript
+from stepnote.errors import ModelError
+from stepnote.knowledge.passage import Hit
+
+Floats = NDArray[np.float32]
+NoteKind = Literal["principle", "safety"]
+
+
+class BadReply(ModelError):
+    """One request failed, which costs one step. Any other ModelError ends the run."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    text: str
+    images: Sequence[Image] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finished: bool  # false when the token limit cut it off
+
+
+class Chat(Protocol):
+    async def write(
+        self, messages: Sequence[Message], *, max_tokens: int, temperature: float, seed: int
+    ) -> Reply: ...
+
+    async def choose(self, messages: Sequence[Message], options: Sequence[str]) -> list[float]:
+        """The probability of each option as the reply. They sum to one."""
+
+
+class Embedder(Protocol):
+    """Gives one unit vector a row."""
+
+    async def texts(self, texts: Sequence[str]) -> Floats: ...
+
+    async def images(self, images: Sequence[Image]) -> Floats: ...
+
+
+class Retriever(Protocol):
+    async def search(self, query: str, k: int, kind: NoteKind) -> list[Hit]:
+        """The top k passages of each base, the most authoritative base first."""
+
+
+class Speech(Protocol):
+    async def transcribe(
+        self, audio: Floats, *, language: str | None, translate: bool
+    ) -> Transcript:
+        """Hear up to 30 s of 16 kHz mono sound. `translate` gives the cues in English."""
+
+
+class Footage(Protocol):
+    """The decoded video."""
+
+    @property
+    def duration(self) -> float: ...
+
+    @property
+    def times(self) -> list[float]: ...
+
+    def frame(self, seconds: float) -> Image: ...
+
+    def audio(self, start: float, end: float) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Models:
+    vlm: Chat
+    aggregator: Chat
+    expstar: Chat
+    embedder: Embedder
+    retriever: Retriever
+    speech: Speech
+    steps_at_once: int = 1

@@ -1,0 +1,73 @@
+"""What a run yields as it goes. Given back to a later run, a record spares it that work."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from stepnote.document import Cue, Notice, Step, Transcript
+
+
+class _Record(BaseModel):
+    failed: bool = False  # it counts for this run's document, and is never kept for the next
+
+
+class Heard(_Record):
+    type: Literal["heard"] = "heard"
+    transcript: Transcript | None = None
+    translation: list[Cue] | None = None  # into English, if the transcript is not
+    warnings: list[Notice] = []
+
+    @property
+    def english(self) -> list[Cue]:
+        if self.translation is not None:
+            return self.translation
+        return self.transcript.cues if self.transcript else []
+
+
+class Span(BaseModel):
+    start: float
+    end: float
+    label: str | None = None  # the user's own words for the step
+
+
+class Outlined(_Record):
+    type: Literal["outlined"] = "outlined"
+    title: str
+    spans: list[Span]
+    is_procedure: bool
+
+
+class Window(BaseModel):
+    first: int  # among the step's sampled frames
+    subcaption: str | None  # None if the model gave none
+    similarity: float | None = None
+    kept: bool = False
+
+
+class Instructed(_Record):
+    type: Literal["instructed"] = "instructed"
+    index: int
+    kind: str = "action"
+    text: str | None = None
+    flags: list[Notice] = []
+    windows: list[Window] = []
+    rejected: str | None = None  # what the model wrote, if the checks refused it
+
+
+class Judgement(BaseModel):
+    passage: str
+    kind: str
+    score: float
+    relevance: float
+
+
+class Finished(_Record):
+    type: Literal["finished"] = "finished"
+    index: int
+    step: Step
+    retrieval_odds: float | None = None
+    judgements: list[Judgement] = []
+    seconds: float = 0
+
+
+Record = Annotated[Heard | Outlined | Instructed | Finished, Field(discriminator="type")]

@@ -1,0 +1,67 @@
+"""Asks a chat model, and accepts only a whole, well-formed reply."""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TypeVar
+
+from PIL.Image import Image
+
+from stepnote.pipeline.ports import BadReply, Chat
+from stepnote.pipeline.prompts import MARKUP, render
+from stepnote.settings.schema import ChoicePrompt, WritePrompt
+
+T = TypeVar("T")
+
+# One for each attempt. Asking again at zero would only repeat the reply.
+_TEMPERATURES = (0.0, 0.4, 0.7)
+_LOOP = re.compile(
+    r"( \w+(?: \w+)?)\1{3,}\b|((?: \w+){3,6})\2{2,}\b|((?: \w+){7,30})\3\b|(\D)\4{9}"
+)
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufffd\ud800-\udfff]")
+
+
+async def retried(attempt: Callable[[int], Awaitable[T]]) -> T:
+    for number in range(len(_TEMPERATURES) - 1):
+        try:
+            return await attempt(number)
+        except BadReply:
+            continue
+    return await attempt(len(_TEMPERATURES) - 1)
+
+
+async def ask(
+    chat: Chat, prompt: WritePrompt, fields: Mapping[str, str], images: Sequence[Image] = ()
+) -> dict[str, str]:
+    """The reply's named parts. Raises BadReply when the attempts have run out."""
+    messages = render(prompt, fields, images)
+
+    async def attempt(number: int) -> dict[str, str]:
+        reply = await chat.write(
+            messages, max_tokens=prompt.max_tokens, temperature=_TEMPERATURES[number], seed=number
+        )
+        if not reply.finished:
+            raise BadReply("the reply was cut off")
+        match = re.fullmatch(prompt.reply, reply.text.replace("\r\n", "\n").strip())
+        parts = (
+            {name: " ".join(text.split()) for name, text in match.groupdict("").items()}
+            if match
+            else {}
+        )
+        if not match or any(MARKUP.search(p) or _UNPRINTABLE.search(p) for p in parts.values()):
+            raise BadReply("the reply was malformed")
+        if any(map(loops, parts.values())):
+            raise BadReply("the reply repeated itself")
+        return parts
+
+    return await retried(attempt)
+
+
+async def odds_of_yes(
+    chat: Chat, prompt: ChoicePrompt, fields: Mapping[str, str], images: Sequence[Image] = ()
+) -> float:
+    messages = render(prompt, fields, images)
+    return (await retried(lambda _: chat.choose(messages, [prompt.yes, prompt.no])))[0]
+
+
+def loops(text: str) -> bool:
+    return bool(_LOOP.search(" " + " ".join(re.findall(r"\w+", text.lower()))))

@@ -1,0 +1,146 @@
+"""Finds a raw video's steps, from changes in the narration and in the picture."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from stepnote.pipeline.changes import change_points, picture_vectors, scenes
+from stepnote.pipeline.english import phrases
+from stepnote.pipeline.english.narration import Role, Sentence
+from stepnote.pipeline.job import Job
+from stepnote.pipeline.ports import Floats
+from stepnote.pipeline.records import Span
+
+_SILENCE = 20.0  # a longer pause in the talk is cut by its picture
+_OWN_STEP = 8.0  # talk that lasts this long between actions is a step of its own
+_BRIEF = 3.0  # an action told this quickly may share its step with the next
+_TOPIC_LENGTH = 45.0
+_SENTENCES_AT_ONCE = 400  # the search for topics is cubic in this
+
+
+async def find_steps(job: Job, sentences: Sequence[Sentence], is_procedure: bool) -> list[Span]:
+    talk = [sentence for sentence in sentences if sentence.role is not Role.CHATTER]
+    if not talk:
+        return _spans(await scenes(job, 0.0, job.footage.duration))
+    pictures = await picture_vectors(job, [(s.start + s.end) / 2 for s in talk])
+    meanings = await job.models.embedder.texts([sentence.text for sentence in talk])
+    if is_procedure:
+        firsts = _step_openings(talk, _breaks(talk, pictures, meanings))
+    else:
+        firsts = _topic_openings(talk, np.hstack([2 * pictures, meanings]))
+    groups = [talk[first:after] for first, after in pairwise([*firsts, len(talk)])]
+    return _spans(await _timed(job, groups, sentences, fill_silence=is_procedure))
+
+
+def _breaks(talk: Sequence[Sentence], pictures: Floats, meanings: Floats) -> list[float]:
+    """How strongly each sentence breaks with the one before it, from 0 to about 4."""
+    strengths = [0.0]
+    for place, (before, sentence) in enumerate(pairwise(talk), start=1):
+        pause = min(max(sentence.start - before.end, 0) / 1.5, 1)
+        new_picture = min((1 - float(pictures[place] @ pictures[place - 1])) / 0.15, 1)
+        new_meaning = 1 - float(meanings[place] @ meanings[place - 1])
+        announced = bool(phrases.SEQUENCE.match(sentence.text))
+        carries_on = bool(phrases.CONTINUATION.match(sentence.order))
+        strengths.append(pause + new_picture + new_meaning + announced - carries_on)
+    return strengths
+
+
+def _step_openings(talk: Sequence[Sentence], breaks: Sequence[float]) -> list[int]:
+    actions = [place for place, sentence in enumerate(talk) if sentence.acts]
+    if not actions:
+        return _split_talk(talk, breaks, 0, len(talk))
+    leads_in = talk[actions[0]].start - talk[0].start >= _OWN_STEP
+    firsts = [*_split_talk(talk, breaks, 0, actions[0]), actions[0]] if leads_in else [0]
+    shared = False
+    for action, following in pairwise([*actions, len(talk)]):
+        if following == len(talk):
+            opening = following
+        elif not shared and following == action + 1 and _belong_together(talk, breaks, following):
+            shared = True
+            continue
+        else:
+            # Talk between two actions goes to whichever side it is closer to.
+            between = range(action + 1, following + 1)
+            opening = max(between, key=lambda place: breaks[place] + 0.5 * (place == following))
+        shared = False
+        firsts += _aside(talk, breaks, action + 1, opening)
+        if opening < following and talk[following - 1].end - talk[opening].start >= _OWN_STEP:
+            firsts += _split_talk(talk, breaks, opening, following)
+            opening = following
+        firsts.append(opening)
+    return firsts[:-1]
+
+
+def _belong_together(talk: Sequence[Sentence], breaks: Sequence[float], place: int) -> bool:
+    before, sentence = talk[place - 1], talk[place]
+    if Role.DOUBT in (before.role, sentence.role):
+        return before.role is sentence.role and sentence.start - before.end < _OWN_STEP
+    brief = sentence.start - before.start < _BRIEF
+    return len(f"{before.order} {sentence.order}".split()) <= 24 and breaks[place] < 0.6 + brief / 2
+
+
+def _aside(talk: Sequence[Sentence], breaks: Sequence[float], first: int, after: int) -> list[int]:
+    """Where the talk that follows an action stops being about that action, if it lasts."""
+    for place in range(first, after):
+        turns = talk[place].role is Role.EXPLANATION or breaks[place] >= 2
+        overdue = talk[place].start - talk[first - 1].end > _SILENCE
+        if overdue or (turns and talk[after - 1].end - talk[place].start >= _OWN_STEP):
+            return _split_talk(talk, breaks, place, after)
+    return []
+
+
+def _split_talk(
+    talk: Sequence[Sentence], breaks: Sequence[float], first: int, after: int
+) -> list[int]:
+    firsts = [first]
+    for place in range(first + 1, after):
+        length = talk[place].start - talk[firsts[-1]].start
+        if length >= _TOPIC_LENGTH or (length >= _OWN_STEP and breaks[place] >= 2):
+            firsts.append(place)
+    return firsts
+
+
+def _topic_openings(talk: Sequence[Sentence], vectors: Floats) -> list[int]:
+    firsts = []
+    for first in range(0, len(talk), _SENTENCES_AT_ONCE):
+        block = talk[first : first + _SENTENCES_AT_ONCE]
+        topics = max(1, round((block[-1].end - block[0].start) / _TOPIC_LENGTH))
+        cuts = change_points(vectors[first : first + len(block)], 4, count=topics - 1)
+        firsts += [first + cut for cut in [0, *cuts]]
+    return firsts
+
+
+async def _timed(
+    job: Job,
+    groups: Sequence[Sequence[Sentence]],
+    sentences: Sequence[Sentence],
+    *,
+    fill_silence: bool,
+) -> list[tuple[float, float]]:
+    """A step lasts until the next words, since the doing often follows the telling."""
+    duration = job.footage.duration
+    times = []
+    if fill_silence and sentences[0].start > _SILENCE:
+        times += await scenes(job, 0.0, sentences[0].start)
+    starts = [sentence.start for sentence in sentences]
+    for group, following in zip(groups, [*groups[1:], None], strict=True):
+        last = group[-1]
+        resumes = next((start for start in starts if start > last.start), duration)
+        limit = following[0].start if following else duration
+        end = min(max(resumes, last.end), limit)
+        if fill_silence and end - last.end > _SILENCE:
+            (_, end), *unspoken = await scenes(job, last.end, end)
+            times += [(group[0].start, end), *unspoken]
+        else:
+            times.append((group[0].start, end))
+        # Chatter may have broken a long silence.
+        quiet = max((s.end for s in sentences if s.start < limit), default=limit)
+        if fill_silence and quiet > times[-1][1] and limit - quiet > _SILENCE:
+            times += await scenes(job, quiet, limit)
+    return times
+
+
+def _spans(times: Sequence[tuple[float, float]]) -> list[Span]:
+    spans = [Span(start=round(start, 2), end=round(end, 2)) for start, end in times]
+    return [span for span in spans if span.end > span.start]

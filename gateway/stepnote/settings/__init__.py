@@ -1,0 +1,122 @@
+"""Settings come from flags, then STEPNOTE_* variables, then stepnote.toml, then the profile."""
+
+import json
+import logging
+import os
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+from pydantic import BaseModel, ValidationError
+
+from stepnote.errors import InputError
+from stepnote.settings.schema import Settings
+from stepnote.textfile import read_text
+
+log = logging.getLogger(__name__)
+
+_FILE = Path("stepnote.toml")
+_PREFIX = "STEPNOTE_"
+_CACHE_VARIABLE = "STEPNOTE_CACHE"
+_PROFILES = files("stepnote") / "profiles"
+
+Layer = dict[str, Any]
+
+
+def cache_folder() -> Path:
+    """Where converted models and the starter base's index are kept."""
+    chosen = os.environ.get(_CACHE_VARIABLE)
+    return Path(chosen).expanduser() if chosen else user_cache_path("stepnote", appauthor=False)
+
+
+def load_settings(profile: str | None = None) -> Settings:
+    chosen = _merge(_from_file(), _from_environment())
+    name = profile or str(chosen.get("profile", "cpu"))
+    values = _merge(_from_profile(name), chosen) | {"profile": name}
+    if isinstance(own := values.get("expstar", {}), dict) and "model" not in own:
+        # With no model of its own, ExpStar runs on the aggregator's, wherever that is served.
+        lent = values["aggregator"] if isinstance(values["aggregator"], dict) else {}
+        values["expstar"] = ({"model": lent.get("model")} if own.get("url") else lent) | own
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        path = [str(part) for part in problem["loc"]]
+        if problem["type"] == "extra_forbidden":
+            raise _unknown_key(".".join(path)) from None
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise InputError(
+            f"The setting {'.'.join(path)} is not valid ({cause}); correct it in {_FILE} "
+            f"or {_PREFIX}{'__'.join(path).upper()}."
+        ) from None
+
+
+def _unknown_key(key: str) -> InputError:
+    return InputError(f"{_FILE} has the unknown key {key}; correct or remove it.")
+
+
+def _from_profile(name: str) -> Layer:
+    known = sorted(item.name.removesuffix(".toml") for item in _PROFILES.iterdir())
+    if name not in known:
+        raise InputError(f"There is no profile named {name!r}; choose {' or '.join(known)}.")
+    values = tomllib.loads((_PROFILES / f"{name}.toml").read_text(encoding="utf-8"))
+    parent = values.pop("extends", None)
+    return _merge(_from_profile(parent), values) if parent else values
+
+
+def _from_file() -> Layer:
+    if not _FILE.exists():
+        return {}
+    try:
+        values = tomllib.loads(read_text(_FILE, max_bytes=1_000_000))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{_FILE} is not valid TOML ({error}); correct that line.") from None
+    if "tuning" in values:
+        raise _unknown_key("tuning")
+    return values
+
+
+def _from_environment() -> Layer:
+    values: Layer = {}
+    for variable, text in os.environ.items():
+        if not variable.startswith(_PREFIX) or variable == _CACHE_VARIABLE or not text:
+            continue
+        path = variable.removeprefix(_PREFIX).lower().split("__")
+        if path[0] == "tuning" or not _is_setting(path):
+            # Only a warning, since Kubernetes injects variables named after services.
+            log.warning("%s is not a setting, and is ignored.", variable)
+            continue
+        section = values
+        for part in path[:-1]:
+            section = section.setdefault(part, {})
+        section[path[-1]] = _json_list(text) if path[-1] == "turns" else text
+    return values
+
+
+def _json_list(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return [text]
+
+
+def _is_setting(path: list[str]) -> bool:
+    def is_section(kind: object) -> bool:
+        return isinstance(kind, type) and issubclass(kind, BaseModel)
+
+    kind: Any = Settings
+    for part in path:
+        if not is_section(kind) or part not in kind.model_fields:
+            return False
+        kind = kind.model_fields[part].annotation
+    return not is_section(kind)
+
+
+def _merge(under: Layer, over: Layer) -> Layer:
+    merged = dict(under)
+    for key, value in over.items():
+        both_tables = isinstance(value, dict) and isinstance(under.get(key), dict)
+        merged[key] = _merge(under[key], value) if both_tables else value
+    return merged

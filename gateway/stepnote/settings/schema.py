@@ -1,0 +1,172 @@
+"""Every value that shapes a run. A profile file fills them all."""
+
+import re
+from string import Template
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Role(_Section):
+    """A model, in this process or, with a URL, on an OpenAI-compatible server."""
+
+    model: str = Field(min_length=1)
+    url: str | None = None
+    api_key: SecretStr | None = None
+    timeout: float = Field(default=120, gt=0)
+    concurrency: int = Field(default=8, ge=1)
+
+    @field_validator("url")
+    @classmethod
+    def _api_root(cls, url: str | None) -> str | None:
+        if not url:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("it must look like http://localhost:8000/v1")
+        if parts.username or parts.query:
+            raise ValueError("it must hold no password or query; a key goes in api_key")
+        return url.rstrip("/") if parts.path.strip("/") else f"{url.rstrip('/')}/v1"
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value().strip() if key else ""
+        if not re.fullmatch(r"[!-~]*", text):
+            raise ValueError("it must be ASCII with no spaces")
+        return SecretStr(text) if text else None
+
+
+class Encoders(_Section):
+    model: str
+    image_model: str
+
+
+class Windows(_Section):
+    """DynaStride's parameters. Size and strides count sampled frames."""
+
+    every_seconds: float = Field(ge=0.1)
+    every_frames: int = Field(default=0, ge=0)  # the paper's M; 0 samples by time
+    size: int = Field(ge=1)
+    base_stride: int = Field(ge=1)
+    max_stride: int = Field(ge=1)
+    growth: float = Field(ge=1)
+    similarity: float = Field(ge=-1, le=1)
+    layout: Literal["strip", "separate"]
+    frame_side: int = Field(ge=64, le=2048)
+
+
+class Retrieval(_Section):
+    top_k: int = Field(ge=1, le=100)
+    starter: bool
+
+
+class Prompt(_Section):
+    """A conversation with `$fields`. Turns alternate, and start and end with the user's."""
+
+    system: str = ""
+    turns: list[str]
+
+    @field_validator("turns")
+    @classmethod
+    def _ends_with_the_user(cls, turns: list[str]) -> list[str]:
+        if len(turns) % 2 == 0:
+            raise ValueError("turns must start and end with the user's")
+        return turns
+
+    def placeholders(self) -> set[str]:
+        texts = [self.system, *self.turns]
+        return {name for text in texts for name in Template(text).get_identifiers()}
+
+
+class WritePrompt(Prompt):
+    reply: str  # a pattern for the whole reply, whose named groups are the answer
+    max_tokens: int = Field(ge=1)
+
+    @field_validator("reply")
+    @classmethod
+    def _compiles(cls, reply: str) -> str:
+        try:
+            re.compile(reply)
+        except re.error as error:
+            raise ValueError(f"it is not a regular expression: {error}") from None
+        return reply
+
+
+class ChoicePrompt(Prompt):
+    yes: str = Field(min_length=1)
+    no: str = Field(min_length=1)
+    threshold: float = Field(ge=0, le=1)
+
+
+_STEP = {"title", "history", "procedure"}
+# For each prompt, the fields that it may use and the groups that its reply must have.
+_SIGNATURES: dict[str, tuple[set[str], set[str]]] = {
+    "subcaption": ({"title"}, {"action"}),
+    "objects": ({"title"}, {"objects"}),
+    "aggregate": ({"title", "subcaptions", "narration"}, {"text"}),
+    "aggregate_picture": ({"title", "subcaptions"}, {"text"}),
+    "procedure": ({"title", "history", "instruction", "narration"}, {"text"}),
+    "retrieve": (_STEP, set()),
+    "relevant": (_STEP | {"passage"}, set()),
+    "notes": (_STEP | {"passages"}, {"principle", "safety"}),
+    "heading": ({"narration"}, {"text"}),
+    "translate": ({"language", "text"}, {"text"}),
+}
+
+
+class Prompts(_Section):
+    subcaption: WritePrompt
+    objects: WritePrompt  # asked only when the subcaption's reply has no `objects` group
+    aggregate: WritePrompt
+    aggregate_picture: WritePrompt
+    procedure: WritePrompt
+    retrieve: ChoicePrompt
+    relevant: ChoicePrompt
+    notes: WritePrompt
+    heading: WritePrompt
+    translate: WritePrompt
+
+    @model_validator(mode="after")
+    def _fit_the_pipeline(self) -> Self:
+        for name, prompt in self:
+            fields, groups = _SIGNATURES[name]
+            if unknown := prompt.placeholders() - fields:
+                raise ValueError(
+                    f"{name} uses ${min(unknown)}, but its fields are {', '.join(sorted(fields))}"
+                )
+            if groups and (missing := groups - set(re.compile(prompt.reply).groupindex)):
+                raise ValueError(f"the reply pattern of {name} needs a group (?P<{min(missing)}>)")
+        return self
+
+
+class Tuning(_Section):
+    """What stepnote adds to the papers. Private: only a shipped profile sets it."""
+
+    languages: list[str]  # that the models can write
+    trust_translation: bool
+    trust_picture: bool
+    quote_notes: bool  # choose a passage's sentences, instead of writing from them
+    expstar_frames: int
+    history: int
+    windows_per_step: int
+    windows_per_narrated_step: int
+
+
+class Settings(_Section):
+    profile: str
+    engine: Literal["auto", "transformers"] = "auto"
+    vlm: Role
+    aggregator: Role
+    expstar: Role
+    speech: Role
+    embedder: Encoders
+    windows: Windows
+    retrieval: Retrieval
+    prompts: Prompts
+    tuning: Tuning

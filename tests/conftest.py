@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import stepnote  # noqa: F401  (turns telemetry off before any test imports a library)
+
+ROOT = Path(__file__).parent.parent
+OPTIONAL_DATA = "the optional third-party data is not in ../shared/data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip(OPTIONAL_DATA)
+    return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI a missing program or server is a failure, not a skip."""
+    report = yield
+    if os.environ.get("CI") and report.skipped and OPTIONAL_DATA not in str(report.longrepr):
+        report.outcome = "failed"
+    return report
