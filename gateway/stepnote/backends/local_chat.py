@@ -1,7 +1,6 @@
 """The Chat port on a model in this process."""
 
 import json
-import logging
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -12,12 +11,11 @@ from stepnote.backends import hub
 from stepnote.backends.conversion import quantised_chat
 from stepnote.backends.engine import Engine, shared_length
 from stepnote.backends.onnx_engine import OnnxEngine
+from stepnote.backends.onnx_export import can_export
 from stepnote.backends.torch_engine import TorchEngine, has_cuda
 from stepnote.backends.worker import Checkpoint, Worker
 from stepnote.errors import ModelError
 from stepnote.pipeline.ports import BadReply, Floats, Message, Reply
-
-log = logging.getLogger(__name__)
 
 _LONGEST_PROMPT = 8000
 _SAMPLED_TOKENS = 20
@@ -30,15 +28,9 @@ class LocalChat:
         self._quantise = quantise
 
     def prepare(self) -> None:
-        """Download and quantise now, while no other model holds memory."""
-        hub.fetch(self._model)
-        if self._quantise and not self._sees and not has_cuda():
-            try:
-                quantised_chat(self._model)
-                return
-            except ModelError as error:
-                log.warning("%s Until then it runs on transformers, which is slower.", error)
-        self._quantise = False
+        """Download and quantise now, so that neither counts as time spent on a step."""
+        if self._quantises:
+            quantised_chat(self._model)
 
     async def write(
         self, messages: Sequence[Message], *, max_tokens: int, temperature: float, seed: int
@@ -93,6 +85,11 @@ class LocalChat:
         return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
 
     @cached_property
+    def _quantises(self) -> bool:
+        """Any other model, and every model where there is a GPU, runs on plain transformers."""
+        return can_export(self._config("config.json")) and self._quantise and not has_cuda()
+
+    @cached_property
     def _sees(self) -> bool:
         return "vision_config" in self._config("config.json")
 
@@ -118,8 +115,7 @@ class LocalChat:
 
     @cached_property
     def _engine(self) -> Engine:
-        self.prepare()
-        if self._quantise:
+        if self._quantises:
             return OnnxEngine(quantised_chat(self._model))
         return TorchEngine(hub.fetch(self._model), vision=self._sees)
 

@@ -1,6 +1,5 @@
 """A text model with int8 weights on ONNX Runtime, with a prefix cache."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,14 +45,8 @@ class OnnxEngine:
         self._session = onnxruntime.InferenceSession(
             folder / "model.onnx", options, providers=["CPUExecutionProvider"]
         )
-        config = json.loads((folder / "genai_config.json").read_text(encoding="utf-8"))
-        decoder = config["model"]["decoder"]
-        self._empty = (1, decoder["num_key_value_heads"], 0, decoder["head_size"])
-        self._states = [
-            f"{layer}.{part}"
-            for layer in range(decoder["num_hidden_layers"])
-            for part in ("key", "value")
-        ]
+        pasts = self._session.get_inputs()[2:]
+        self._empty = [(1, past.shape[1], 0, past.shape[3]) for past in pasts]
         self._conversations: list[_Conversation] = []  # least recently used first
 
     def next_logits(
@@ -76,20 +69,20 @@ class OnnxEngine:
             self._conversations.remove(best)
             del best.tokens[shared[best] :]
         else:
-            best = _Conversation([np.zeros(self._empty, np.float32) for _ in self._states])
+            best = _Conversation([np.zeros(shape, np.float32) for shape in self._empty])
         self._conversations.append(best)
         return best
 
     def _read(self, conversation: _Conversation, tokens: Sequence[int]) -> Floats:
         length = len(conversation.tokens) + len(tokens)
         binding = self._session.io_binding()
-        binding.bind_cpu_input("input_ids", np.array([tokens], np.int64))
-        binding.bind_cpu_input("attention_mask", np.ones((1, length), np.int64))
+        binding.bind_cpu_input("tokens", np.array([tokens], np.int64))
+        binding.bind_cpu_input("length", np.array([length], np.int32))
         binding.bind_output("logits")
-        for name, state in zip(self._states, conversation.states, strict=True):
+        for i, state in enumerate(conversation.states):
             place = ("cpu", 0, np.float32, state.shape, state.ctypes.data)
-            binding.bind_input(f"past_key_values.{name}", *place)
-            binding.bind_output(f"present.{name}", *place)
+            binding.bind_input(f"past.{i}", *place)
+            binding.bind_output(f"present.{i}", *place)
         self._session.run_with_iobinding(binding)
         conversation.tokens.extend(tokens)
         return np.array(binding.get_outputs()[0].numpy()[0, -1], np.float32)
