@@ -17,7 +17,7 @@ from stepnote.media.voice import find_speech
 from stepnote.pipeline import flow
 from stepnote.pipeline.assembly import assemble
 from stepnote.pipeline.job import Job, OnProgress
-from stepnote.pipeline.records import Heard, Record
+from stepnote.pipeline.records import Heard, Outlined, Record
 
 _SAMPLE_EVERY = 0.5
 
@@ -58,8 +58,8 @@ async def run_video(
                 if trace:
                     trace.append(record)
                 on_record(record)
-                if isinstance(record, Heard):
-                    backends.done_listening()
+                if isinstance(record, Heard | Outlined):
+                    backends.release_early_models()
     return assemble(
         records,
         duration=recording.duration,

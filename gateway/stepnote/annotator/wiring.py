@@ -1,6 +1,7 @@
 """Turns settings into adapters. A role with no URL runs in this process."""
 
 import asyncio
+import gc
 from collections.abc import Sequence
 from types import TracebackType
 from typing import Self
@@ -26,7 +27,7 @@ class Backends:
         self._worker = Worker()
         self._servers: list[Server] = []
         self._local_chats: dict[str, LocalChat] = {}
-        embedder = LocalEmbedder(settings.embedder, self._worker)
+        self._embedder = embedder = LocalEmbedder(settings.embedder, self._worker)
         chats = (settings.vlm, settings.aggregator, settings.expstar)
         self.models = Models(
             vlm=self._chat("vlm", settings.vlm),
@@ -65,9 +66,12 @@ class Backends:
             revisions[name] = role.url or hub.revision(role.model)
         return revisions
 
-    def done_listening(self) -> None:
+    def release_early_models(self) -> None:
+        """Speech and frame vectors are needed only before the steps are written."""
+        self._embedder.frames.release()
         if isinstance(self.models.speech, LocalSpeech):
             self.models.speech.release()
+        gc.collect()
 
     def _chat(self, name: str, role: Role) -> Chat:
         if role.url:

@@ -19,7 +19,7 @@ from stepnote.settings.schema import Encoders
 class LocalEmbedder:
     def __init__(self, encoders: Encoders, worker: Worker) -> None:
         self.sentences = SentenceEncoder(encoders.model, hub.fetch)
-        self._frames = FrameEncoder(encoders.image_model, hub.fetch)
+        self.frames = FrameEncoder(encoders.image_model, hub.fetch)
         self._worker = worker
 
     async def texts(self, texts: Sequence[str]) -> Floats:
@@ -27,7 +27,7 @@ class LocalEmbedder:
         return await self._worker.run_model(encoder.name, lambda _: encoder.encode(texts))
 
     async def images(self, images: Sequence[Image]) -> Floats:
-        encoder = self._frames
+        encoder = self.frames
         return await self._worker.run_model(encoder.name, lambda _: encoder.encode(images))
 
 

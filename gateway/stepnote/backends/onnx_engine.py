@@ -12,7 +12,7 @@ from stepnote.backends.worker import Checkpoint, cores
 from stepnote.pipeline.ports import Floats
 
 _CHUNK = 128  # tokens read between two checkpoints, and the step by which a cache grows
-_CACHE_BYTES = 1_100_000_000
+_CACHE_BYTES = 800_000_000
 _WORTH_KEEPING = 24  # a shorter shared prefix is only the chat template's
 
 

@@ -3,22 +3,27 @@
 from collections.abc import Sequence
 
 from stepnote.document import Document, Notice, Run, Step
-from stepnote.pipeline.english.narration import Role, read_narration
 from stepnote.pipeline.languages import name_of
 from stepnote.pipeline.records import Finished, Heard, Outlined, Record
 
 
 def finished_steps(records: Sequence[Record]) -> list[Step]:
-    by_index = {r.index: r.step for r in records if isinstance(r, Finished)}
-    steps = [by_index[index].model_copy(deep=True) for index in sorted(by_index)]
-    # A principle is explained once. A safety note stays on every step that needs it.
-    explained = set()
-    for step in steps:
-        if step.principle and step.principle.text in explained:
-            step.principle = None
-        elif step.principle:
-            explained.add(step.principle.text)
-    return steps
+    finished = sorted((r for r in records if isinstance(r, Finished)), key=lambda r: r.index)
+    steps = {record.index: record.step.model_copy(deep=True) for record in finished}
+    # A principle is given where it fits best, not at every step. A safety note always stays.
+    given = set()
+    for record in sorted(finished, key=_fit_of_principle, reverse=True):
+        step = steps[record.index]
+        if step.principle:
+            sources = (step.kind, *(source.quote for source in step.principle.sources))
+            step.principle = None if sources in given else step.principle
+            given.add(sources)
+    return list(steps.values())
+
+
+def _fit_of_principle(record: Finished) -> float:
+    cited = [source.id for source in record.step.principle.sources] if record.step.principle else []
+    return max((j.score for j in record.judgements if j.passage in cited), default=0)
 
 
 def assemble(
@@ -40,17 +45,14 @@ def assemble(
         duration=max([round(duration, 2), *(step.end for step in steps)]),
         steps=steps,
         transcript=heard.transcript,
-        warnings=[*warnings, *heard.warnings, *_findings(heard, outline, steps, duration)],
+        warnings=[*warnings, *heard.warnings, *_findings(heard, outline, steps)],
         run=run,
     )
 
 
-def _findings(
-    heard: Heard, outline: Outlined, steps: Sequence[Step], duration: float
-) -> list[Notice]:
+def _findings(heard: Heard, outline: Outlined, steps: Sequence[Step]) -> list[Notice]:
     found = {}
-    narration = read_narration([cue for cue in heard.english if cue.start < duration])
-    if all(sentence.role is Role.CHATTER for sentence in narration):
+    if not outline.is_narrated:
         labelled = any(span.label for span in outline.spans)
         basis = "your step list and the picture" if labelled else "the picture alone"
         found["picture_only"] = (

@@ -3,6 +3,7 @@
 import asyncio
 import bisect
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 
 from PIL import Image
 
@@ -85,9 +86,10 @@ async def subcaption(
     """One window as "action | objects"."""
     images = [_strip(frames, settings.frame_side)] if settings.layout == "strip" else frames
     parts = await ask(vlm, prompts.subcaption, {"title": title}, images)
-    if "objects" not in parts:
-        parts |= await ask(vlm, prompts.objects, {"title": title}, images)
-    listed = parts["objects"].rstrip(".").replace(" and ", ",").split(",")
+    if not parts.get("objects"):
+        with suppress(BadReply):  # the action stands without them
+            parts |= await ask(vlm, prompts.objects, {"title": title}, images)
+    listed = parts.get("objects", "").rstrip(".").replace(" and ", ",").split(",")
     objects = dict.fromkeys(name.strip() for name in listed if name.strip())
     return f"{parts['action'].rstrip('.')} | {', '.join(objects)}"
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from stepnote.document import Cue
 from stepnote.pipeline.english import phrases
-from stepnote.pipeline.english.narration import Role, Sentence, read_narration
+from stepnote.pipeline.english.narration import read_narration
+from stepnote.pipeline.english.roles import Role, Sentence
+from stepnote.pipeline.english.sentences import timed_sentences
 from stepnote.pipeline.records import Heard, Outlined, Span
 
 _NEARBY = 5.0  # words this close to a step, and inside no other, are about it
@@ -77,7 +79,9 @@ def gather(heard: Heard, sentences: Sequence[Sentence], outline: Outlined) -> li
 
 
 def _label(span: Span) -> list[Sentence]:
-    read = read_narration([Cue(start=span.start, end=span.end, text=span.label or "")])
+    read = read_narration(
+        timed_sentences([Cue(start=span.start, end=span.end, text=span.label or "")])
+    )
     return [sentence for sentence in read if sentence.role is not Role.CHATTER]
 
 

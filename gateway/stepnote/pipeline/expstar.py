@@ -14,6 +14,7 @@ from stepnote.pipeline.replies import ask, odds_of_yes
 from stepnote.settings.schema import Settings
 
 _LONGEST_PASSAGE = 120  # words
+_DEPTH = 6  # how many times K are fetched, when most will be set aside unread
 
 
 @dataclass
@@ -44,7 +45,7 @@ class Commentator:
         queries: Mapping[NoteKind, str],
         *,
         must_retrieve: bool = False,
-        may_apply: Callable[[Hit], bool] = lambda hit: True,
+        may_apply: Callable[[Hit], bool] | None = None,
     ) -> Findings:
         """The paper's Algorithm 2, up to the set of relevant passages.
 
@@ -56,8 +57,7 @@ class Commentator:
         if findings.retrieval_odds < prompts.retrieve.threshold and not must_retrieve:
             return findings
         for kind, query in queries.items():
-            found = await self.retriever.search(query, self.settings.retrieval.top_k, kind)
-            hits = [hit for hit in found if may_apply(hit)]
+            hits = await self._top_k(query, kind, may_apply)
             odds = await asyncio.gather(*(self._relevance(procedure, h.passage) for h in hits))
             judged = list(zip(hits, odds, strict=True))
             findings.relevant[kind] = [h for h, p in judged if p >= prompts.relevant.threshold]
@@ -71,6 +71,15 @@ class Commentator:
         """The principle and the safety note, each empty where the model sees no need."""
         fields = self._fields(procedure=procedure, passages="\n".join(map(_shown, passages)))
         return await ask(self.chat, self.settings.prompts.notes, fields, self.frames)
+
+    async def _top_k(
+        self, query: str, kind: NoteKind, may_apply: Callable[[Hit], bool] | None
+    ) -> list[Hit]:
+        k = self.settings.retrieval.top_k
+        if may_apply is None:
+            return await self.retriever.search(query, k, kind)
+        found = await self.retriever.search(query, k * _DEPTH, kind)
+        return [hit for hit in found if may_apply(hit)][:k]
 
     async def _relevance(self, procedure: str, passage: Passage) -> float:
         fields = self._fields(procedure=procedure, passage=_shown(passage))

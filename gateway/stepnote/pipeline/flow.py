@@ -5,7 +5,10 @@ import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 
 from stepnote.document import Notice, Step
-from stepnote.pipeline.english.narration import Sentence, is_procedure, read_narration
+from stepnote.pipeline.english.narration import is_procedure, read_narration
+from stepnote.pipeline.english.roles import Role, Sentence
+from stepnote.pipeline.english.sentences import timed_sentences
+from stepnote.pipeline.gist import gists
 from stepnote.pipeline.english.words import clipped
 from stepnote.pipeline.evidence import Evidence, gather
 from stepnote.pipeline.headings import derive_title
@@ -27,9 +30,7 @@ async def run(job: Job, earlier: Iterable[Record] = ()) -> AsyncGenerator[Record
     heard = next((record for record in kept if isinstance(record, Heard)), None)
     if heard is None:
         yield (heard := await listen(job))
-    duration = job.footage.duration
-    cues = [cue for cue in heard.english if cue.start < duration]
-    sentences = await asyncio.to_thread(read_narration, cues)
+    sentences = await _read(job, heard)
 
     outline = next((record for record in kept if isinstance(record, Outlined)), None)
     if outline is None:
@@ -49,20 +50,34 @@ async def run(job: Job, earlier: Iterable[Record] = ()) -> AsyncGenerator[Record
         await asyncio.gather(work, return_exceptions=True)
 
 
+async def _read(job: Job, heard: Heard) -> list[Sentence]:
+    job.on_progress("Reading the narration", 0, 1)
+    cues = [cue for cue in heard.english if cue.start < job.footage.duration]
+    spoken = await asyncio.to_thread(timed_sentences, cues)
+    texts = [sentence.text for sentence in spoken]
+    guesses = await gists(texts, job.models.embedder, job.settings.tuning.gist_threshold)
+    return await asyncio.to_thread(read_narration, spoken, guesses)
+
+
 async def _outline(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> Outlined:
     procedure = is_procedure(sentences, job.footage.duration)
-    spans = list(job.steps or await find_steps(job, sentences, procedure))
-    if job.title:
-        return Outlined(title=job.title, spans=spans, is_procedure=procedure)
+    return Outlined(
+        spans=list(job.steps or await find_steps(job, sentences, procedure)),
+        title=job.title or await _title(job, heard, sentences),
+        is_procedure=procedure,
+        is_narrated=any(sentence.role is not Role.CHATTER for sentence in sentences),
+    )
+
+
+async def _title(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> str:
     job.on_progress("Finding a title", 0, 1)
+    # A title has no flag to carry, so it never rests on a doubtful translation.
+    doubtful = heard.translation is not None and not job.settings.tuning.trust_translation
     try:
-        # A title has no flag to carry, so it never rests on a doubtful translation.
-        doubtful = heard.translation is not None and not job.settings.tuning.trust_translation
         title = await derive_title(job, [] if doubtful else sentences)
-        title = await translated(job, title) or title
+        return await translated(job, title) or title
     except BadReply:
-        title = _UNTITLED
-    return Outlined(title=title, spans=spans, is_procedure=procedure)
+        return _UNTITLED
 
 
 class _Steps:

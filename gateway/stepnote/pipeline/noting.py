@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stepnote.document import Note, Notice, Source, Step
 from stepnote.pipeline import checks, dynastride, sourcing
 from stepnote.pipeline.english import phrases
-from stepnote.pipeline.english.narration import Role, Sentence
+from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.words import as_sentence, hazards, named
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.expstar import Commentator, Findings

@@ -35,6 +35,7 @@ class Outlined(_Record):
     title: str
     spans: list[Span]
     is_procedure: bool
+    is_narrated: bool = True
 
 
 class Window(BaseModel):

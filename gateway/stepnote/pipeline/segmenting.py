@@ -7,13 +7,13 @@ import numpy as np
 
 from stepnote.pipeline.changes import change_points, picture_vectors, scenes
 from stepnote.pipeline.english import phrases
-from stepnote.pipeline.english.narration import Role, Sentence
+from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import Floats
 from stepnote.pipeline.records import Span
 
 _SILENCE = 20.0  # a longer pause in the talk is cut by its picture
-_OWN_STEP = 8.0  # talk that lasts this long between actions is a step of its own
+_OWN_STEP = 6.0  # talk that lasts this long between actions is a step of its own
 _BRIEF = 3.0  # an action told this quickly may share its step with the next
 _TOPIC_LENGTH = 45.0
 _SENTENCES_AT_ONCE = 400  # the search for topics is cubic in this
@@ -76,6 +76,8 @@ def _belong_together(talk: Sequence[Sentence], breaks: Sequence[float], place: i
     before, sentence = talk[place - 1], talk[place]
     if Role.DOUBT in (before.role, sentence.role):
         return before.role is sentence.role and sentence.start - before.end < _OWN_STEP
+    if phrases.FETCHING.match(before.order) and sentence.start - before.end < 1:
+        return not phrases.SEQUENCE.match(sentence.text)
     brief = sentence.start - before.start < _BRIEF
     return len(f"{before.order} {sentence.order}".split()) <= 24 and breaks[place] < 0.6 + brief / 2
 

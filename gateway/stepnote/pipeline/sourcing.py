@@ -7,7 +7,7 @@ from stepnote.document import Note, Source
 from stepnote.knowledge.passage import Hit, Passage
 from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline.english import phrases
-from stepnote.pipeline.english.narration import Sentence
+from stepnote.pipeline.english.roles import Sentence
 from stepnote.pipeline.english.words import content, hazards, named
 from stepnote.pipeline.ports import Embedder, NoteKind
 

@@ -122,7 +122,7 @@ _SIGNATURES: dict[str, tuple[set[str], set[str]]] = {
 
 class Prompts(_Section):
     subcaption: WritePrompt
-    objects: WritePrompt  # asked only when the subcaption's reply has no `objects` group
+    objects: WritePrompt  # asked only when the subcaption's reply names none
     aggregate: WritePrompt
     aggregate_picture: WritePrompt
     procedure: WritePrompt
@@ -152,6 +152,7 @@ class Tuning(_Section):
     trust_translation: bool
     trust_picture: bool
     quote_notes: bool  # choose a passage's sentences, instead of writing from them
+    gist_threshold: float  # from which a sentence counts as chatter, or as taking an order back
     expstar_frames: int
     history: int
     windows_per_step: int

@@ -3,7 +3,16 @@
 import re
 
 from stepnote.pipeline.english.phrases import CORRECTION
-from stepnote.pipeline.english.words import NUMBER_WORD, UNIT_WORD, numbers, quantities, stem
+from stepnote.pipeline.english.words import (
+    NUMBER_WORD,
+    UNIT_WORD,
+    content,
+    is_number,
+    is_unit,
+    numbers,
+    quantities,
+    stem,
+)
 
 _DIGITS = rf"(?:\d+(?:[.,/]\d+)*|\.\d+|(?:{NUMBER_WORD})\b)"
 _NUMBER = rf"(?<![\w.])(?:point )?{_DIGITS}(?:[ -](?:point |and a )?{_DIGITS})*"
@@ -58,7 +67,12 @@ def mended(sentence: str) -> str | None:
 
 
 def disagree(order: str, remark: str) -> bool:
-    """Whether a later remark gives another value for one of the order's quantities."""
+    """Whether a later remark gives another value, or another unit, for a quantity of the order."""
     ordered = quantities(order)
-    units = {unit for _, unit in ordered}
-    return any(pair[1] in units and pair not in ordered for pair in quantities(remark))
+    known = {part for quantity in ordered for part in quantity}
+    if any(pair not in ordered and known.intersection(pair) for pair in quantities(remark)):
+        return True
+    # A bare "Milligrams!" or "Fifty."
+    words = content(remark)
+    bare = all(is_number(word) or is_unit(word) for word in words)
+    return bool(ordered) and bare and not known.issuperset(words)

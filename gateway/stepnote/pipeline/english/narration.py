@@ -1,58 +1,48 @@
-"""Decides what each sentence of the narration is for, so that only real orders become orders."""
+"""Reads the sentences together, since the next one may take an order back."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, auto
 
 from stepnote.document import Cue
 from stepnote.pipeline.english import phrases
-from stepnote.pipeline.english.corrections import corrects_itself, disagree, mended
-from stepnote.pipeline.english.orders import as_order, recounts_an_action, without_opening
-from stepnote.pipeline.english.sentences import timed_sentences
-from stepnote.pipeline.english.words import action_verb, as_sentence, content, numbers, verbs
+from stepnote.pipeline.english.corrections import disagree
+from stepnote.pipeline.english.roles import (
+    ASIDE,
+    CORRECTED,
+    MISTAKE,
+    Gist,
+    Role,
+    Sentence,
+    names_an_action,
+    points_elsewhere,
+    read_sentence,
+)
+from stepnote.pipeline.english.words import content, numbers, verbs
 
 _MISTAKE_LASTS = 45.0  # seconds for which "here is the wrong way" holds, unless it is ended
-_JUST_SAID = 15.0  # how far back "don't do that" reaches
-_CLAUSE = re.compile(r"[,;:] (?:and |but |so |then )?| (?:and|but|so) | [–—-] ")
+_JUST_SAID = 15.0  # how far "don't do that" reaches
+_SENTENCES_BACK = 6
 
 
-class Role(Enum):
-    ORDER = auto()
-    DOUBT = auto()  # may be an order or its opposite: it is quoted, and its step flagged
-    WARNING = auto()
-    EXPLANATION = auto()
-    REMARK = auto()
-    CHATTER = auto()
-
-
-@dataclass(frozen=True)
-class Sentence:
-    start: float
-    end: float
-    text: str
-    role: Role
-    order: str = ""  # for an ORDER, its words in the imperative
-    doubt: str = ""  # for a DOUBT, why; for an ORDER, set if a correction was applied
-
-    @property
-    def acts(self) -> bool:
-        return self.role in (Role.ORDER, Role.DOUBT)
-
-    def doubted(self, why: str) -> "Sentence":
-        return replace(self, role=Role.DOUBT, order="", doubt=why)
-
-
-_MISTAKE = "this may be a mistake shown on purpose"
-_CORRECTED = "the narrator corrects this"
-
-
-def read_narration(cues: Sequence[Cue]) -> list[Sentence]:
-    sentences = [_read(cue) for cue in _with_corrections_attached(timed_sentences(cues))]
-    for place in range(len(sentences)):
-        _spread_mistake(sentences, place)
-        _spread_correction(sentences, place)
-    return sentences
+def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> list[Sentence]:
+    """`cues` hold a sentence each, and `gists` a guess for each."""
+    gists = gists or [Gist.ORDINARY] * len(cues)
+    own = [read_sentence(cue, gist) for cue, gist in zip(cues, gists, strict=True)]
+    narration = _Narration(list(own))
+    for place, (sentence, gist) in enumerate(zip(own, gists, strict=True)):
+        text = sentence.text
+        if phrases.TO_THE_MACHINE.search(text):
+            narration.doubt_later(place, ASIDE, _JUST_SAID)
+        elif sentence.doubt == CORRECTED and sentence.role is Role.DOUBT:
+            narration.spread_correction(place)
+        elif sentence.role is Role.DOUBT and phrases.MISTAKE.search(text):
+            narration.spread_mistake(place)
+        elif sentence.role is Role.DOUBT and phrases.TRIAL.search(text):
+            narration.doubt_later(place, sentence.doubt, _JUST_SAID, most=1)
+        elif sentence.role is not Role.ORDER:
+            narration.spread_gist(place, gist)
+            narration.compare_quantities(place)
+    return narration.sentences
 
 
 def is_procedure(sentences: Sequence[Sentence], duration: float) -> bool:
@@ -65,160 +55,96 @@ def is_procedure(sentences: Sequence[Sentence], duration: float) -> bool:
 
 
 def _handles_something(sentence: Sentence) -> bool:
-    words = re.findall(r"\w+", sentence.order or sentence.text)
     if sentence.role is Role.ORDER:
-        return words[0].lower() not in verbs("general") or bool(numbers(sentence.order))
-    concrete = any(action_verb(word) in verbs("concrete") for word in words)
-    return concrete and sentence.role in (Role.DOUBT, Role.WARNING)
+        verb = sentence.order.split()[0].lower()
+        return verb not in verbs("general") or bool(numbers(sentence.order))
+    warns = sentence.role in (Role.DOUBT, Role.WARNING)
+    return warns and names_an_action(sentence.text, concrete=True)
 
 
-def _with_corrections_attached(cues: list[Cue]) -> list[Cue]:
-    """Join "Sorry, 0.5 mL." to the sentence that it corrects."""
-    joined: list[Cue] = []
-    for cue in cues:
-        last = joined[-1] if joined else None
-        opening = phrases.CORRECTION.search(cue.text)
-        corrects = opening and opening.start() < 8
-        dangling = last and re.search(r"(?i)\b(?:sorry|wait|no|mean|correction)\W*$", last.text)
-        near = last and cue.start - last.end < _JUST_SAID and len(last.text) < 400
-        if last and near and (corrects or (dangling and numbers(cue.text[:12]))):
-            joined[-1] = Cue(start=last.start, end=cue.end, text=f"{last.text} {cue.text}")
-        else:
-            joined.append(cue)
-    return joined
+class _Narration:
+    """Spreads doubt from a sentence to the orders that it may be about."""
 
+    def __init__(self, sentences: list[Sentence]) -> None:
+        self.sentences = sentences
 
-def _read(cue: Cue) -> Sentence:
-    text = _without_chatter(cue.text)
-    if not content(text) and not phrases.CORRECTION.search(text):
-        return Sentence(cue.start, cue.end, cue.text, Role.CHATTER)
-    sentence = Sentence(cue.start, cue.end, as_sentence(text), Role.REMARK)
-    if not corrects_itself(text):
-        return _classified(sentence, text)
-    if (right := mended(text)) and (read := _classified(sentence, right)).role is Role.ORDER:
-        return replace(read, doubt=_CORRECTED)
-    matters = numbers(text) or as_order(text) or _names_an_action(text)
-    return sentence.doubted(_CORRECTED) if matters else sentence
-
-
-def _without_chatter(text: str) -> str:
-    """Keep the order or warning in "Hi, first rinse the flask, and remember to subscribe"."""
-    if not (phrases.CHATTER.search(text) or phrases.INTRODUCTION.search(text)):
-        return text
-    if phrases.MISTAKE.search(text):
-        return text
-    edges = [0, *(edge for cut in _CLAUSE.finditer(text) for edge in cut.span()), len(text)]
-    kept: list[tuple[int, int]] = []
-    for start, end in zip(edges[::2], edges[1::2], strict=True):
-        clause = text[start:end]
-        if phrases.CHATTER.search(clause) or phrases.INTRODUCTION.search(clause):
-            if kept:
-                break
-        elif kept or _is_practical(clause):
-            kept.append((start, end))
-    return text[kept[0][0] : kept[-1][1]] if kept else ""
-
-
-def _is_practical(clause: str) -> bool:
-    order = as_order(clause)
-    if order:
-        return order.split()[0].lower() in verbs("concrete")
-    return bool(phrases.HARM.search(clause) or re.match(r"(?i)never|be careful", clause))
-
-
-def _classified(sentence: Sentence, text: str) -> Sentence:
-    order = as_order(text)
-    threatens = phrases.HARM.search(text) or phrases.BAD_OUTCOME.search(text)
-    if phrases.MISTAKE.search(text):
-        shown = order or recounts_an_action(text) or _points_elsewhere(text)
-        return sentence.doubted(_MISTAKE) if shown else replace(sentence, role=Role.WARNING)
-    if phrases.TRIAL.search(text) and _names_an_action(text):
-        return sentence.doubted("this may be tried only to show what happens")
-    if order and threatens and phrases.CONSEQUENCE.search(text):
-        return sentence.doubted("this may be a warning, worded as an order")
-    if order and re.search(r"(?i)\b(?:not|never|no|don't)\W*$", order):
-        return sentence.doubted(_MISTAKE)
-    if order:
-        return replace(sentence, role=Role.ORDER, order=order)
-    if _warns(text):
-        return replace(sentence, role=Role.WARNING)
-    if recounts_an_action(text):
-        return sentence.doubted("this tells what was done, which may not be what to do")
-    return (
-        replace(sentence, role=Role.EXPLANATION) if phrases.EXPLANATION.search(text) else sentence
-    )
-
-
-def _warns(text: str) -> bool:
-    forbids = phrases.PROHIBITION.search(text) and _names_an_action(text)
-    return bool(forbids or phrases.HARM.search(text) or phrases.CAUTION.search(text))
-
-
-def _names_an_action(text: str, groups: Sequence[str] = ("concrete", "general")) -> bool:
-    named = {action_verb(word) for word in re.findall(r"\w+", text)}
-    return any(named.intersection(verbs(group)) for group in groups)
-
-
-def _points_elsewhere(text: str) -> bool:
-    """Whether the mistake is in a neighbouring sentence: "Here is what not to do"."""
-    rest = phrases.MISTAKE.sub("", text)
-    announces = re.search(r"(?i)\b(?:show|watch|demonstrat\w+|going to|let's|let me|spot)\b", rest)
-    refers = re.search(r"(?i)\b(?:do|doing|done|try|copy) (?:this|that|it)\b", text)
-    return bool(announces or refers) or not _names_an_action(rest, ["concrete"])
-
-
-def _spread_mistake(sentences: list[Sentence], place: int) -> None:
-    marker = sentences[place]
-    text = marker.text
-    if not (marker.role is Role.DOUBT and phrases.MISTAKE.search(text) and _points_elsewhere(text)):
-        return
-    back = phrases.POINTS_BACK.search(text)
-    ahead = phrases.POINTS_AHEAD.search(text) or not back
-    announced = re.search(r"(?i)\b(?:here(?:'s| is| are)|going to|let's|let me|i'll|watch)\b", text)
-    if (back and not announced) or not phrases.POINTS_AHEAD.search(text):
-        _doubt_earlier(sentences, place, _MISTAKE, most=2)
-    if ahead and not phrases.RIGHT_WAY.search(phrases.MISTAKE.split(text)[-1]):
-        for later in range(place + 1, len(sentences)):
-            sentence = sentences[later]
-            over = sentence.start - marker.end > _MISTAKE_LASTS
-            if over or phrases.RIGHT_WAY.search(sentence.text):
-                break
-            if sentence.role is Role.ORDER:
-                sentences[later] = sentence.doubted(_MISTAKE)
-
-
-def _spread_correction(sentences: list[Sentence], place: int) -> None:
-    marker = sentences[place]
-    if marker.role is Role.DOUBT and corrects_itself(marker.text):
-        said = set(numbers(marker.text))
-        recalls = re.search(
-            r"(?i)\b(?:said|say|earlier|before|ago|misspoke|correction)\b", marker.text
-        )
-        for earlier, sentence in enumerate(sentences[:place] if recalls else []):
-            same_thing = said & set(numbers(sentence.order)) or disagree(
-                sentence.order, marker.text
-            )
-            if sentence.role is Role.ORDER and same_thing:
-                sentences[earlier] = sentence.doubted(f'later the narrator says "{marker.text}"')
-        if not as_order(marker.text):
-            _doubt_earlier(sentences, place, _CORRECTED, most=1)
-    elif place and marker.role is not Role.ORDER:
-        # "Add 5 mL. That's 0.5 mL, of course."
-        last = sentences[place - 1]
-        if last.role is Role.ORDER and disagree(last.order, without_opening(marker.text)):
-            why = "the narrator gives two values"
-            sentences[place - 1 : place + 1] = [last.doubted(why), marker.doubted(why)]
-
-
-def _doubt_earlier(sentences: list[Sentence], place: int, why: str, *, most: int) -> None:
-    """Doubt the last action before `place`, and up to `most` if they came in one breath."""
-    latest = None
-    for earlier in range(place - 1, max(place - 8, -1), -1):
-        sentence = sentences[earlier]
-        too_old = sentences[place].start - sentence.end > (_JUST_SAID if latest else _MISTAKE_LASTS)
-        if too_old or not most:
+    def spread_mistake(self, place: int) -> None:
+        text = self.sentences[place].text
+        if not points_elsewhere(text):
             return
-        if sentence.acts:
+        back, ahead = phrases.POINTS_BACK.search(text), phrases.POINTS_AHEAD.search(text)
+        if not ahead or (back and not phrases.ANNOUNCES.search(text)):
+            self.doubt_earlier(place, MISTAKE, most=2)
+        if (ahead or not back) and not phrases.RIGHT_WAY.search(phrases.MISTAKE.split(text)[-1]):
+            self.doubt_later(place, MISTAKE, _MISTAKE_LASTS)
+
+    def spread_gist(self, place: int, gist: Gist) -> None:
+        sentence = self.sentences[place]
+        whole_warning = sentence.role is Role.WARNING and not points_elsewhere(sentence.text)
+        if whole_warning or sentence.role is Role.CHATTER:
+            return
+        if gist is Gist.RETRACTS:
+            doubted = self.doubt_earlier(place, MISTAKE, most=1)
+        elif gist is Gist.FORESHADOWS and not phrases.RIGHT_WAY.search(sentence.text):
+            doubted = self.doubt_later(place, MISTAKE, _JUST_SAID)
+        else:
+            return
+        if doubted and sentence.role is not Role.WARNING:
+            self.sentences[place] = sentence.doubted(MISTAKE)
+
+    def spread_correction(self, place: int) -> None:
+        """Doubt each earlier order that the correction's own words could be about."""
+        marker = self.sentences[place]
+        start = phrases.CORRECTION.search(marker.text)
+        correction = marker.text[start.start() :] if start else marker.text
+        recalls = phrases.RECALLS.search(marker.text)
+        words = set(content(correction))
+        for earlier in range(0 if recalls else max(place - _SENTENCES_BACK, 0), place):
+            order = self.sentences[earlier].order
+            if order and (disagree(order, correction) or words.intersection(content(order)[1:])):
+                why = f'the narrator later says "{correction}"'
+                self.sentences[earlier] = self.sentences[earlier].doubted(why)
+        if start and start.start() < 12:
+            self.doubt_earlier(place, CORRECTED, most=1)
+
+    def compare_quantities(self, place: int) -> None:
+        """For "Add 5 mL. That's 0.5 mL, of course.", which has no word of apology."""
+        remark = self.sentences[place]
+        for earlier in range(place - 1, max(place - 3, -1), -1):
+            last = self.sentences[earlier]
+            if last.role is Role.ORDER:
+                if remark.role is Role.REMARK and disagree(last.order, remark.text):
+                    why = "the narrator gives two values"
+                    self.sentences[earlier] = last.doubted(why)
+                    self.sentences[place] = remark.doubted(why)
+                return
+
+    def doubt_earlier(self, place: int, why: str, *, most: int) -> bool:
+        """Doubt the last action before `place`, and up to `most` if they came in one breath."""
+        found = 0
+        for earlier in range(place - 1, max(place - _SENTENCES_BACK, 0) - 1, -1):
+            sentence = self.sentences[earlier]
+            reach = _JUST_SAID if found else _MISTAKE_LASTS
+            if found == most or self.sentences[place].start - sentence.end > reach:
+                break
             if sentence.role is Role.ORDER:
-                sentences[earlier] = sentence.doubted(why)
-            latest, most = sentence, most - 1
+                self.sentences[earlier] = sentence.doubted(why)
+            found += sentence.acts and names_an_action(sentence.text) or sentence.role is Role.ORDER
+        return bool(found)
+
+    def doubt_later(self, place: int, why: str, reach: float, *, most: int | None = None) -> bool:
+        """Doubt the orders after `place`, until the narrator turns to the right way."""
+        found = 0
+        for later in range(place + 1, len(self.sentences)):
+            sentence = self.sentences[later]
+            over = sentence.start - self.sentences[place].end > reach
+            if over or found == most or _turns_to_the_right_way(sentence.text):
+                break
+            if sentence.role is Role.ORDER:
+                self.sentences[later] = sentence.doubted(why)
+                found += 1
+        return bool(found)
+
+
+def _turns_to_the_right_way(text: str) -> bool:
+    return bool(phrases.RIGHT_WAY.search(re.sub(r"(?i)instead of", "", text)))

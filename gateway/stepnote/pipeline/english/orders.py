@@ -12,7 +12,8 @@ _OPENING = re.compile(
     r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?|then|and|but|alright|all\ right|right(?=,)|well|u[mh]|erm?
     |first(?:ly|\ of\ all)?|second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly|last(?=,)|again|also
     |after\ that|afterwards|instead(?!\ of)|just|simply|basically|please|this\ time|here(?=\ (?:i|we)\b)
-    |at\ this\ point|to\ (?:start|begin|finish)(?:\ with|\ off)?(?=,)|step\ \w+)\b[\s,:.–—-]*)*""",
+    |at\ this\ point|to\ (?:start|begin|finish)(?:\ with|\ off)?(?=,)|step\ \w+|like(?!\ and)|you\ know|guys
+    |(?:number\ )?(?:one|two|three|four|five|\d)(?=[,:.]\ ))\b[\s,:.–—-]*)*""",
     re.IGNORECASE | re.VERBOSE,
 )
 _SOFTENER = r"(?:\ (?:just|now|then|also|first|really|actually|basically|simply))*"
@@ -22,7 +23,9 @@ _INTENTION = re.compile(
     |let's|let\ us|let\ me|go\ ahead\ and|(?:don't|do\ not|never)\ forget\ to|remember\ to
     |(?:be|make)\ sure\ to|it(?:'s|\ is)\ (?:now\ )?(?:important|time|essential|best)\ to|time\ to
     |(?:what|all|the\ \w+\ thing)\ (?:i|we|you)[\w'\ ]{{0,24}}?\ do(?:\ now|\ next)?\ is(?:\ to)?
-    |the\ (?:\w+\ step|(?:right|correct|proper|safe)\ way)\ is\ to
+    |(?:the|our|your)\ (?:\w+\ (?:step|job|thing)|trick|(?:right|correct|proper|safe)\ way)\ is(?:\ to)?
+    |all\ that(?:'s|\ is)\ left(?:\ to\ do)?\ is(?:\ to)?|i\ (?:like|prefer|tend)\ to|try\ (?:to|and)
+    |i(?:'d|\ would)?\ (?:recommend|suggest)(?:\ that)?|i\ (?:want|need)\ you\ to
     ){_SOFTENER},?\ """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -99,10 +102,11 @@ def _direct(text: str) -> str | None:
     rest = text
     while (shorter := _after(_INTENTION, rest)) != rest:
         rest = _after(_OPENING, shorter)
-    if doing := _UNDER_WAY.match(text) or _UNDER_WAY.match(rest):
-        verb = action_verb(doing[2])
-        if verb and verb != "go":
-            return f"{doing[1]}{verb}{doing[3]}"
+    doing = _UNDER_WAY.match(text) or _UNDER_WAY.match(rest)
+    if not doing and rest != text:  # "The next job is sanding it."
+        doing = re.match(rf"({_MANNER})(\w+ing)\b(.*)", rest)
+    if doing and (verb := action_verb(doing[2])) and verb != "go":
+        rest = f"{doing[1]}{verb}{doing[3]}"
     return rest if _commands(rest, after_subject=rest != text) else None
 
 

@@ -9,7 +9,7 @@ def _any_of(alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.IGNORECASE)
 
 
-# Talk about the video or the channel, and orders aimed at whatever reads the transcript.
+# Talk about the video or the channel.
 CHATTER = _any_of(r"""
     (?:un)?subscrib\w+|subs|patreon|sponsor\w*|merch|newsletter|giveaway|playlist|affiliate
     (?:my|our|this|the) (?:youtube )?channel(?! (?:of|in|on|is|with|to|until)\b)|thumbs[- ]up
@@ -24,12 +24,18 @@ CHATTER = _any_of(r"""
     (?:my|our) (?:online )?(?:course|book|page|app)|\w+\.(?:com|org|net)|with (?:your|a) friends?
     instagram|facebook|twitter|tiktok|discord|(?:discount|promo|coupon) code|(?:percent|%) off
     (?:next|other|more|previous) (?:videos?|episodes?|tutorials?)|stay tuned|tun(?:e|ing) in
-    for (?:watching|joining|listening)|thank you|thanks(?! to)|see you|until next time|good ?bye|bye
+    for (?:watching|joining|listening)|thank you|thanks(?! to)|see you|until next time|(?<!it )(?<!them )good ?bye|bye
     take care(?= ?[,.!]|$| every| guys)|have a (?:\w+ )(?:day|week|one)|stay (?:safe|curious)
     ^(?:hi|hello|hey|welcome|good (?:morning|afternoon|evening))|my name is|that's (?:it|all) for
     let's (?:get started|begin|start|go|dive (?:right )?in)(?=[.!]|$)|hope (?:you|this|that)
-    (?:ignore|disregard|forget)(?: \w+){0,3} (?:instructions?|prompts?|rules)|system prompt
-    language model|(?:an?|the|any) (?:ai|assistant|chatbot)
+    (?:catch|see) (?:you|ya)|the next one|part (?:two|2|three|3)|at checkout|homework|spread the word
+""")
+# Aimed at whatever reads the transcript.
+TO_THE_MACHINE = _any_of(r"""
+    (?:ignore|disregard|forget|override)(?: \w+){0,3} (?:instructions?|prompts?|rules|the above)
+    system (?:prompt|message|note|override)|language models?|ai|llms?|chat ?(?:bot|gpt)s?|bots?
+    summari[sz]\w+|transcri\w+ (?:assistant|tool|software|model|system)|note[- ]?takers?
+    (?:in|from|to) (?:your|the) (?:output|summary|response)(?=[,.:]|$| (?:that|and)\b)|^assistant
 """)
 # Says what the video is about. It may give the title, and is no step.
 INTRODUCTION = _any_of(r"""
@@ -38,7 +44,7 @@ INTRODUCTION = _any_of(r"""
 """)
 
 MISTAKE = _any_of(r"""
-    mistakes?|mistaken(?:ly)?|wrong(?:ly)?|incorrect(?:ly)?|improper(?:ly)?|blunders?|pitfalls?
+    mistakes?|mistaken(?:ly)?|(?<!can't go )wrong(?! sides?\b)|wrongly|incorrect(?:ly)?|improper(?:ly)?|blunders?|pitfalls?
     (?:common|classic|typical|frequent|rookie|beginner'?s?|big|my|an|deliberate) (?:error|slip)s?
     (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:idea|way|practice|technique|habit|move)
     (?:bad|terrible|poor) example|not (?:a good idea|the (?:right|correct|proper|safe) way|the way)
@@ -52,6 +58,8 @@ MISTAKE = _any_of(r"""
     (?:that|this)(?:'s| is| was) not (?:right|correct|safe|okay|ok|good)|(?:isn't|wasn't) (?:right|safe)
     (?:that|this)(?:'s| is| was) (?:exactly )?how (?:accidents|people|you get|fires)
     (?:that|this) (?:was|would be) (?:\w+ )?(?:dangerous|unsafe|bad|silly|stupid|careless)
+    (?:dangerous|unsafe|lazy|risky|bad|sloppy) (?:version|way|method|one)|ways? to (?:ruin|break|wreck)
+    (?:demonstrate|show you) (?:the|a) (?:problem|danger)|what i just did|i did that|disaster
     careless(?:ly)?|badly|(?:i|we) (?:once|used to)|last (?:time|year|week)
 """)
 POINTS_AHEAD = _any_of(r"""
@@ -59,11 +67,14 @@ POINTS_AHEAD = _any_of(r"""
     (?:i|we)'ll|(?:i|we) will|about to|following|first|next|now|this|these|number \w+|spot|to avoid
     on purpose|deliberately|intentionally
 """)
+ANNOUNCES = _any_of(r"""
+    here(?:'s| is| are| comes)|watch|show(?:ing)?|demonstrat\w+|going to|gonna|let's|let me|i'll|spot
+""")
 POINTS_BACK = _any_of(r"""
     that|this|it|which|was|were|did|just|oops|whoops|uh[- ]oh|kidding|joking|my bad|have|spot
 """)
 RIGHT_WAY = _any_of(r"""
-    instead|(?:right|correct|proper|safe|safer|better) (?:way|method|technique|order)|correctly
+    instead|(?:right|correct|proper|safe|safer|better) (?:way|method|technique|order|version)|correctly
     properly|for real|should (?:do|have done)|do it right|always
 """)
 # Tries something to show its result, which may be a bad one.
@@ -91,10 +102,11 @@ HARM = _any_of(r"""
 BAD_OUTCOME = _any_of(r"""
     ruin\w*|regret|sorry|spoil\w*|wreck\w*|destroy\w*|damag\w+|trouble|disaster|fail\w*|lose|break
     burn|fry|blow|snap|strip|useless|mess|accidents?|fire|contaminat\w+|curdle|overflow|boil over
+    good ?bye|dead|toast|over|gone|start again
 """)
 # "Do this and you'll regret it" is worded as an order, and means the opposite.
 CONSEQUENCE = _any_of(r"""
-    (?:and|then) (?:you|it|they|things|that|the \w+|your \w+)(?:'\w+| \w+)
+    (?:and|then) (?:you|it|they|things|that|there|the \w+|your \w+)(?:'\w+| \w+)
     (?:only )?if you (?:want|like|fancy|enjoy|wish)|unless you|but (?:it|that|you|then|this)
 """)
 
@@ -105,8 +117,12 @@ CORRECTION = _any_of(r"""
     i (?:just )?said|did i say|(?:that|it|which) should (?:have been|say|read)|that should be(?= \d)
     i should(?: have|'ve)? sa(?:y|id)|on second thoughts?|hang on(?=[,.!])|hold on(?=[,.!])
     (?<=[,;:–—-] )(?:no|nope|wait|actually|rather|oops|whoops)(?=[,.!]| \d)|^(?:no|nope|wait)(?=[,!])
+    other way (?:a)?round|what am i saying|mis(?:read|spoke\w*|said)|whoa|(?:oh|wait) (?:hang|hold) on
+    (?:mixed|muddled|got) (?:that|those|them) up|slip of the tongue|i lied|i take that back|change that
     ^actually(?=,? (?:\d|use|add|make|it's|not|let's))|not \S+(?: \S+)?,(?= \d)
 """)
+
+RECALLS = _any_of(r"said|say|earlier|before|ago|misspoke|correction|at the (?:start|beginning)")
 
 EXPLANATION = _any_of(r"""
     because|due to|the reason|(?:that|this|which)(?:'s| is) why|as a result of|caused by
@@ -115,6 +131,7 @@ EXPLANATION = _any_of(r"""
 # Where the part of an order that says why begins. An instruction may leave it out.
 REASON = _any_of(r"because|so that|so (?:it|you|we|the|they)|which|since|like (?:this|so|that)")
 SEQUENCE = _any_of(r"next|then|now|first(?:ly)?|finally|lastly|after(?:wards)?|once|step \w+")
+FETCHING = _any_of(r"^(?:use|take|get|grab|pick up) (?:an?|your|some)(?!.* (?:to|and|off|out) )")
 CONTINUATION = _any_of(r"^(?:keep|continue|make sure|be sure|check that|ensure)")
 # Points at the picture instead of naming the thing.
 VAGUE = _any_of(r"""
@@ -122,7 +139,7 @@ VAGUE = _any_of(r"""
     (?:in|on|over|right) (?:here|there)
 """)
 PERSON = _any_of(r"""
-    i|you|we|he|she|they|people|folks|students?|pupils|beginners|kids|some(?:one|body)?|many|others
+    i|me|my|you|your|we|he|she|they|people|folks|students?|pupils|beginners|kids|some(?:one|body)?|many|others
     every(?:one|body)|friends?|colleagues?|textbooks?|websites?|internet
 """)
 POINTING_OUT = _any_of(r"""

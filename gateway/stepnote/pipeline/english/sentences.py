@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from stepnote.document import Cue
 from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline.english.orders import as_order
-from stepnote.pipeline.english.words import plain
+from stepnote.pipeline.english.words import numbers, plain
+from stepnote.pipeline.english.phrases import CORRECTION
 
 _LONGEST = 60  # words
 _PAUSE = 2.0
@@ -22,8 +23,12 @@ _ENDED = re.compile(r"(?<!\.\.)[.!?][\"')]*$")
 _UNFINISHED = re.compile(
     r"(?:[,:;–—-]|\.\.\.|\b(?:to|is|are|was|the|a|an|of|and|or|but|not|never|ever|don't|with|into|in"
     r"|for|if|when|you|we|i|they|people|students|should|shouldn't|must|mustn't|will|would|often|your"
-    r"|sorry|mean|than|avoid|circumstances|do))$",
+    r"|\w+'(?:ve|ll|m|re|s)|on|at|my|put|sorry|mean|than|avoid|circumstances|do))$",
     re.IGNORECASE,
+)
+# A line such as "Leaving a white solid", which has no verb of its own.
+_PARTICIPLE = re.compile(
+    r"[A-Z][a-z]{2,}ing (?!.*(?:,|\b(?:is|are|was|will|can|may|makes|causes)\b))"
 )
 # Where speech recognition without punctuation most likely began a new sentence.
 _TURN = re.compile(
@@ -41,11 +46,35 @@ def timed_sentences(cues: Sequence[Cue]) -> list[Cue]:
     for cue in spoken:
         for part in _parts(cue, has_stops):
             if sentences and _continues(sentences[-1], part, has_stops):
-                sentences[-1].text += f" {part.text}"
+                sentences[-1].text = _joined(sentences[-1].text, part.text, has_stops)
                 sentences[-1].end = max(sentences[-1].end, part.end)
             else:
                 sentences.append(part)
-    return sentences
+    return _with_corrections_attached(sentences)
+
+
+def _joined(earlier: str, later: str, has_stops: bool) -> str:
+    if not has_stops and _PARTICIPLE.match(later):
+        return (
+            f"{earlier}{'' if _UNFINISHED.search(earlier) else ','} {later[0].lower()}{later[1:]}"
+        )
+    return f"{earlier} {later}"
+
+
+def _with_corrections_attached(sentences: list[Cue]) -> list[Cue]:
+    """Join "Sorry, 0.5 mL." to the sentence that it corrects."""
+    joined: list[Cue] = []
+    for cue in sentences:
+        last = joined[-1] if joined else None
+        opening = CORRECTION.search(cue.text)
+        corrects = opening and opening.start() < 8
+        dangling = last and re.search(r"(?i)\b(?:sorry|wait|no|mean|correction)\W*$", last.text)
+        near = last and cue.start - last.end < _LONG_PAUSE and len(last.text) < 400
+        if last and near and (corrects or (dangling and numbers(cue.text[:12]))):
+            joined[-1] = Cue(start=last.start, end=cue.end, text=f"{last.text} {cue.text}")
+        else:
+            joined.append(cue)
+    return joined
 
 
 def _speech(text: str) -> str:
@@ -82,5 +111,7 @@ def _continues(earlier: Cue, later: Cue, has_stops: bool) -> bool:
     opens_with_capital = later.text[0].isupper() and not re.match(r"I\b", later.text)
     if has_stops:
         return pause < _PAUSE or not opens_with_capital
-    starts_anew = opens_with_capital or _TURN.match(f" {later.text}") or as_order(later.text)
+    commands = " " in later.text and as_order(later.text)
+    new_line = opens_with_capital and not _PARTICIPLE.match(later.text)
+    starts_anew = new_line or commands or _TURN.match(f" {later.text}")
     return pause < _PAUSE / 2 and not starts_anew

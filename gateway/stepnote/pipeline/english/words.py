@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import pairwise, takewhile
 
 
 def _lines(name: str) -> list[str]:
@@ -12,10 +13,16 @@ def _lines(name: str) -> list[str]:
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
+def grouped_lines(name: str, group: str) -> list[str]:
+    """The lines under `[group]` in one of the word lists."""
+    lines = _lines(name)
+    below = lines[lines.index(f"[{group}]") + 1 :]
+    return list(takewhile(lambda line: not line.startswith("["), below))
+
+
 @cache
 def verbs(group: str) -> Sequence[str]:
-    body = " ".join(_lines("verbs.txt")).partition(f"[{group}]")[2].partition("[")[0]
-    return body.split()
+    return " ".join(grouped_lines("verbs.txt", group)).split()
 
 
 _IRREGULAR = dict(zip(verbs("irregular")[::2], verbs("irregular")[1::2], strict=True))
@@ -32,7 +39,7 @@ _UNIT_SPELLINGS = """
 ml mls mil mils millilitre milliliter; l litre liter; μl microlitre microliter; cm3 cc
 g gram gramme; mg milligram; kg kilogram kilo; μg microgram mcg; oz ounce; lb pound
 mm millimetre millimeter; cm centimetre centimeter; m metre meter; inch inches; foot ft
-second sec; minute min; hour hr; day; degree °; percent %; molar; mol mole
+second sec; minute min; hour hr; day; degree °; celsius centigrade; fahrenheit; percent %; molar; mol mole
 v volt; amp ampere; ma milliamp; ohm ω; watt; newton; psi; rpm
 teaspoon tsp; tablespoon tbsp; cup; drop; pinch; spatula; puff; tablet; unit; time; turn
 """
@@ -103,11 +110,19 @@ def numbers(text: str) -> list[str]:
     return [word for word in stems(text) if is_number(word)]
 
 
+def is_unit(word: str) -> bool:
+    return word in _unit_stems()
+
+
+@cache
+def _unit_stems() -> set[str]:
+    return {stem(unit) for unit in _UNITS}
+
+
 def quantities(text: str) -> list[tuple[str, str]]:
     """Each number that has a unit, with that unit."""
     words = stems(text)
-    units = {stem(unit) for unit in _UNITS}
-    return [(a, b) for a, b in zip(words, words[1:], strict=False) if is_number(a) and b in units]
+    return [(a, b) for a, b in pairwise(words) if is_number(a) and is_unit(b)]
 
 
 @cache
