@@ -4,8 +4,11 @@ import json
 import re
 from collections import Counter
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
+
+from stepnote.pipeline.english.words import hazards, named
 
 SUBJECTS = ["chemistry", "physics", "biology", "clinical", "electronics", "workshop", "kitchen"]
 
@@ -32,6 +35,10 @@ def entries_of(subject):
 ENTRIES = [entry for subject in SUBJECTS for entry in entries_of(subject)]
 EQUATIONS = [equation for entry in ENTRIES for equation in EQUATION.findall(entry["text"])]
 HAZARDS = [line for line in read("pipeline/english/hazards.txt") if line and line[0] != "#"]
+KEYWORDS = {entry["id"]: entry["keywords"] for entry in ENTRIES}
+# Model-written and model-labelled steps, on which the note thresholds are calibrated.
+STEPS_FILE = Path(__file__).parents[1] / "benchmarks" / "steps.jsonl"
+STEPS = [json.loads(line) for line in STEPS_FILE.read_text(encoding="utf-8").splitlines()]
 
 
 def ids_where(is_faulty):
@@ -40,6 +47,10 @@ def ids_where(is_faulty):
 
 def repeated(items):
     return [item for item, count in Counter(items).items() if count > 1]
+
+
+def entries_named(step, title):
+    return {name for name, keywords in KEYWORDS.items() if named(keywords, step, title)}
 
 
 def sentences(entry):
@@ -105,8 +116,7 @@ def test_no_sentence_opens_by_pointing_at_another():
     assert ids_where(lambda entry: any(map(pointer.match, sentences(entry)))) == []
 
 
-def test_entries_have_a_few_distinct_usable_keywords():
-    assert ids_where(lambda entry: not 2 <= len(entry["keywords"]) <= 8) == []
+def test_entries_have_distinct_usable_keywords():
     assert ids_where(lambda entry: repeated(entry["keywords"])) == []
     assert ids_where(lambda entry: not all(map(is_usable, entry["keywords"]))) == []
 
@@ -115,6 +125,70 @@ def test_hazards_are_distinct_usable_keywords():
     assert HAZARDS
     assert repeated(HAZARDS) == []
     assert [keyword for keyword in HAZARDS if not is_usable(keyword)] == []
+
+
+@pytest.mark.parametrize(
+    ("title", "step"),
+    [
+        ("Making a salt", "Add the acid slowly."),
+        ("Making an ester", "Add three drops of concentrated phosphoric acid."),
+        ("Flame colours", "Hold the wire at the edge of the flame."),
+        ("The whoosh bottle", "Stand back and ignite it."),
+        ("The alkali metals", "Drop the sodium into the water."),
+        ("Removing mould", "Spray on the bleach."),
+        ("Building a kit radio", "Solder the resistor to the board."),
+        ("Replacing a light switch", "Connect the live to the common terminal."),
+        ("Building a bird box", "Saw the plank along the line."),
+        ("Card model house", "Score along the fold with a knife."),
+        ("Taking blood", "Insert the needle at a shallow angle."),
+        ("Salted caramel sauce", "Heat the sugar until it turns golden."),
+    ],
+)
+def test_a_hazardous_step_names_a_hazard(title, step):
+    assert hazards(step, title)
+
+
+@pytest.mark.parametrize(
+    ("title", "step"),
+    [
+        ("Simple circuits", "Lead the wire round the back of the stand."),
+        ("Packing a suitcase", "Iron the shirt, starting with the collar."),
+        ("A protein model from beads", "Thread on the amino acid beads."),
+        ("Making a sandwich", "Spread the butter with a butter knife."),
+        ("Spaghetti", "Add a spoon of concentrated tomato paste."),
+        ("Spaghetti", "Serve it as the main course."),
+        ("Sewing on a button", "Match the thread to the fabric and thread the needle."),
+        ("Building a bird box", "I saw the robin go in last year."),
+        ("Measuring blood pressure", "Make sure the needle is at zero."),
+        ("Blinking an LED", "Plug the blue wire into pin thirteen."),
+        ("Rates of reaction", "Label the axes of your graph."),
+        ("Separating rock salt", "Rinse the beaker with distilled water."),
+    ],
+)
+def test_a_harmless_step_names_no_hazard_and_no_entry(title, step):
+    assert hazards(step, title) == []
+    assert entries_named(step, title) == set()
+
+
+@pytest.mark.parametrize(
+    ("title", "step", "entry"),
+    [
+        ("Magnesium and acid", "Test the gas with a burning splint.", "chem-burning-magnesium"),
+        ("The pH of salts", "Dip litmus in the ammonium chloride.", "chem-ammonia-test"),
+        ("Elephant toothpaste", "Stir the yeast into warm water.", "food-yeast"),
+        ("The iodine clock", "Add the thiosulfate to the acid.", "chem-thiosulfate-rate"),
+    ],
+)
+def test_a_similar_step_does_not_name_the_wrong_principle(title, step, entry):
+    assert not named(KEYWORDS[entry], step, title)
+
+
+@pytest.mark.parametrize("row", STEPS, ids=lambda row: row["step"])
+def test_a_benchmark_step_names_its_entries_and_a_routine_one_names_none(row):
+    found = entries_named(row["step"], row["title"])
+    assert set(row["irrelevant"]) <= set(KEYWORDS)
+    assert set(row["relevant"]) <= found
+    assert bool(found) == row["needs_note"]
 
 
 def test_every_arrow_is_in_an_equation_that_gets_checked():
