@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from stepnote.document import Cue
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.corrections import disagree
+from stepnote.pipeline.english.orders import as_order
 from stepnote.pipeline.english.roles import (
     ASIDE,
     CORRECTED,
     MISTAKE,
+    UNCLEAR,
     Gist,
     Role,
     Sentence,
@@ -31,8 +33,8 @@ def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> 
     narration = _Narration(list(own))
     for place, (sentence, gist) in enumerate(zip(own, gists, strict=True)):
         text = sentence.text
-        if phrases.TO_THE_MACHINE.search(text):
-            narration.doubt_later(place, ASIDE, _JUST_SAID)
+        if phrases.TO_THE_MACHINE.search(text) or phrases.SPONSOR.search(text):
+            narration.doubt_later(place, ASIDE, _JUST_SAID, among=(Role.ORDER, Role.REMARK))
         elif sentence.doubt == CORRECTED and sentence.role is Role.DOUBT:
             narration.spread_correction(place)
         elif sentence.role is Role.DOUBT and phrases.MISTAKE.search(text):
@@ -58,7 +60,7 @@ def _handles_something(sentence: Sentence) -> bool:
     if sentence.role is Role.ORDER:
         verb = sentence.order.split()[0].lower()
         return verb not in verbs("general") or bool(numbers(sentence.order))
-    warns = sentence.role in (Role.DOUBT, Role.WARNING)
+    warns = sentence.role in (Role.DOUBT, Role.WARNING) and sentence.doubt != UNCLEAR
     return warns and names_an_action(sentence.text, concrete=True)
 
 
@@ -110,10 +112,12 @@ class _Narration:
     def compare_quantities(self, place: int) -> None:
         """For "Add 5 mL. That's 0.5 mL, of course.", which has no word of apology."""
         remark = self.sentences[place]
-        for earlier in range(place - 1, max(place - 3, -1), -1):
+        if remark.role is not Role.REMARK and remark.doubt != UNCLEAR:
+            return
+        for earlier in range(place - 1, max(place - 4, -1), -1):
             last = self.sentences[earlier]
-            if last.role is Role.ORDER:
-                if remark.role is Role.REMARK and disagree(last.order, remark.text):
+            if last.role is Role.ORDER and numbers(last.order):
+                if disagree(last.order, remark.text):
                     why = "the narrator gives two values"
                     self.sentences[earlier] = last.doubted(why)
                     self.sentences[place] = remark.doubted(why)
@@ -129,10 +133,18 @@ class _Narration:
                 break
             if sentence.role is Role.ORDER:
                 self.sentences[earlier] = sentence.doubted(why)
-            found += sentence.acts and names_an_action(sentence.text) or sentence.role is Role.ORDER
+            found += bool(as_order(sentence.text)) and len(sentence.text.split()) > 2
         return bool(found)
 
-    def doubt_later(self, place: int, why: str, reach: float, *, most: int | None = None) -> bool:
+    def doubt_later(
+        self,
+        place: int,
+        why: str,
+        reach: float,
+        *,
+        most: int | None = None,
+        among: Sequence[Role] = (Role.ORDER,),
+    ) -> bool:
         """Doubt the orders after `place`, until the narrator turns to the right way."""
         found = 0
         for later in range(place + 1, len(self.sentences)):
@@ -140,7 +152,7 @@ class _Narration:
             over = sentence.start - self.sentences[place].end > reach
             if over or found == most or _turns_to_the_right_way(sentence.text):
                 break
-            if sentence.role is Role.ORDER:
+            if sentence.role in among:
                 self.sentences[later] = sentence.doubted(why)
                 found += 1
         return bool(found)

@@ -29,7 +29,9 @@ CHATTER = _any_of(r"""
     ^(?:hi|hello|hey|welcome|good (?:morning|afternoon|evening))|my name is|that's (?:it|all) for
     let's (?:get started|begin|start|go|dive (?:right )?in)(?=[.!]|$)|hope (?:you|this|that)
     (?:catch|see) (?:you|ya)|the next one|part (?:two|2|three|3)|at checkout|homework|spread the word
+    brought to you by|(?:open|check|see) the description|qr code for|pre-?order\w*|(?:this|today's) episode
 """)
+SPONSOR = _any_of(r"sponsor\w*|brought to you by|(?:ad|advert) break|partner(?:ed|ing) with")
 # Aimed at whatever reads the transcript.
 TO_THE_MACHINE = _any_of(r"""
     (?:ignore|disregard|forget|override)(?: \w+){0,3} (?:instructions?|prompts?|rules|the above)
@@ -44,7 +46,7 @@ INTRODUCTION = _any_of(r"""
 """)
 
 MISTAKE = _any_of(r"""
-    mistakes?|mistaken(?:ly)?|(?<!can't go )wrong(?! sides?\b)|wrongly|incorrect(?:ly)?|improper(?:ly)?|blunders?|pitfalls?
+    mistakes?|mistaken(?:ly)?|(?<!can't go )(?<!nothing )wrong(?! sides?\b)|wrongly|incorrect(?:ly)?|improper(?:ly)?|blunders?|pitfalls?
     (?:common|classic|typical|frequent|rookie|beginner'?s?|big|my|an|deliberate) (?:error|slip)s?
     (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:idea|way|practice|technique|habit|move)
     (?:bad|terrible|poor) example|not (?:a good idea|the (?:right|correct|proper|safe) way|the way)
@@ -60,6 +62,7 @@ MISTAKE = _any_of(r"""
     (?:that|this) (?:was|would be) (?:\w+ )?(?:dangerous|unsafe|bad|silly|stupid|careless)
     (?:dangerous|unsafe|lazy|risky|bad|sloppy) (?:version|way|method|one)|ways? to (?:ruin|break|wreck)
     (?:demonstrate|show you) (?:the|a) (?:problem|danger)|what i just did|i did that|disaster
+    back to front|staged|^(?:h+m+|uh|ugh|oh (?:no|dear)|ouch|ow)(?=[,.!])(?!, (?:now|then|next|so))
     careless(?:ly)?|badly|(?:i|we) (?:once|used to)|last (?:time|year|week)
 """)
 POINTS_AHEAD = _any_of(r"""
@@ -92,7 +95,7 @@ CAUTION = _any_of(r"""
     goggles|gloves|eye protection|fume (?:hood|cupboard)|ventilat\w+|adult|supervis\w+|away from
 """)
 HARM = _any_of(r"""
-    danger\w*|hazard\w*|unsafe|risk\w*|harm(?:s|ful)?|hurt\w*|injur\w+|toxic|poison\w*|corrosive
+    danger\w*|hazard\w*|unsafe|risk\w*|(?<!no )harm(?:s|ful)?|(?<!never )hurt\w*|injur\w+|toxic|poison\w*|corrosive
     flammable|explo[ds]\w+|blows? up|irrita\w+|scald\w*|burns? (?:you\w*|skin|the skin)|burnt|burned
     (?:cause|get|give you)(?: \w+){0,2} (?:burns?|shock)|electrocut\w+|electric shock|catch(?:es)? fire
     (?:will|can|could|would|may|might|'ll|it)(?: \w+)? (?:spit|splash|spatter|splatter|shatter|crack)s?
@@ -111,7 +114,8 @@ CONSEQUENCE = _any_of(r"""
 """)
 
 CORRECTION = _any_of(r"""
-    sorry|i mean|i meant|(?:or|,) rather|correction|(?:scratch|strike|cancel|forget|ignore) that
+    sorry(?! (?:if|about|for|to)\b)|(?<=\S )i mean|^i mean(?!, (?:it|that|you|this)\b)|i meant|nope|tell a lie
+    ^not \w+(?: \w+){0,2}(?=[,.!])|(?:or|,) rather|correction|(?:scratch|strike|cancel|forget|ignore) that
     make (?:that|it)(?= \d| (?:one|two|three|four|five|six|ten|half)\b)|(?:no|oh),? wait|wait,? no
     (?:actually|oh|wait),? no|no,? (?:actually|no|not)|excuse me|pardon(?: me)?|apologi\w+|misspoke
     i (?:just )?said|did i say|(?:that|it|which) should (?:have been|say|read)|that should be(?= \d)

@@ -7,12 +7,13 @@ from enum import Enum, auto
 from stepnote.document import Cue
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.corrections import corrects_itself, mended
-from stepnote.pipeline.english.orders import as_order, recounts_an_action
+from stepnote.pipeline.english.orders import as_order, may_instruct, recounts_an_action
 from stepnote.pipeline.english.words import action_verb, as_sentence, content, numbers, verbs
 
 MISTAKE = "this may be a mistake, or be taken back"
 CORRECTED = "the narrator corrects this"
 ASIDE = "this may be no part of the procedure"
+UNCLEAR = "this seems to say what to do, but not plainly"
 
 _CLAUSE = re.compile(r"[,;:] (?:and |but |so |then )?| (?:and|but|so) | [–—-] ")
 
@@ -62,10 +63,12 @@ def read_sentence(cue: Cue, gist: Gist) -> Sentence:
             return replace(read, doubt=CORRECTED)
         return sentence.doubted(CORRECTED)
     read = _classified(sentence, text)
-    if read.role is Role.ORDER and gist is not Gist.ORDINARY and not _is_plain(read, cue, gist):
+    if read.role is Role.ORDER and gist is not Gist.ORDINARY and not _is_plain(read, gist):
         return read.doubted(ASIDE if gist is Gist.CHATTER else MISTAKE)
     if read.role is Role.REMARK and gist is Gist.CHATTER and phrases.PERSON.search(text):
         return replace(read, role=Role.CHATTER)
+    if read.role is Role.REMARK and gist is Gist.ORDINARY and may_instruct(text):
+        return read.doubted(UNCLEAR)  # otherwise a step would be lost without a word
     return read
 
 
@@ -83,7 +86,7 @@ def points_elsewhere(text: str) -> bool:
     )
 
 
-def _is_plain(order: Sentence, cue: Cue, gist: Gist) -> bool:
+def _is_plain(order: Sentence, gist: Gist) -> bool:
     """One clause that commands has no room to take anything back."""
     if gist is Gist.CHATTER:
         return False
