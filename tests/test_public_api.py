@@ -56,7 +56,9 @@ def test_bad_input_is_raised_before_any_model_is_asked(server):
 
 
 @pytest.mark.models
-def test_annotate_gives_the_same_in_a_script_in_a_running_loop_and_awaited(server, tmp_path, capsys):
+def test_annotate_gives_the_same_in_a_script_in_a_running_loop_and_awaited(
+    server, tmp_path, capsys
+):
     async def in_a_notebook():
         return [stepnote.annotate(VIDEO, **GIVEN), await stepnote.annotate_async(VIDEO, **GIVEN)]
 

@@ -38,7 +38,9 @@ def test_a_transcripts_text_tells_its_language(video, text, spoken, language):
     assert inputs.files.transcript.language == language
 
 
-@pytest.mark.parametrize(("given", "title"), [(" Café\n 茶 ", "Café 茶"), (" ", None), (None, None)])
+@pytest.mark.parametrize(
+    ("given", "title"), [(" Café\n 茶 ", "Café 茶"), (" ", None), (None, None)]
+)
 def test_a_title_is_one_line_or_none(video, given, title):
     assert read_inputs(video, title=given).title == title
 

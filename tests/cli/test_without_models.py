@@ -86,7 +86,10 @@ def test_inspect_prints_what_was_read_and_saves_a_frame(stepnote):
     result = stepnote(*given, "--json", "--frame", "12", "--frame-file", "frames/one.png")
     assert (result.returncode, result.stderr) == (0, "")
     report = json.loads(result.stdout)
-    assert [(s["start"], s["text"]) for s in report["steps"]] == [(5, "切菜"), (10, "Heat to 100 °C")]
+    assert [(s["start"], s["text"]) for s in report["steps"]] == [
+        (5, "切菜"),
+        (10, "Heat to 100 °C"),
+    ]
     assert report["steps"][-1]["end"] == pytest.approx(report["duration"], abs=0.01)
     assert set(report["transcript"][0]) == {"start", "end", "text"}
     assert (report["has_audio"], report["warnings"]) == (True, [])

@@ -120,9 +120,10 @@ class FakeRetriever:
         self._passages = passages
         self.searches = []
 
-    async def search(self, query, k, kind):
-        self.searches.append((query, k, kind))
-        return [Hit(p, 0.8) for p in self._passages if p.kind in (kind, None)][:k]
+    async def search(self, query, k):
+        self.searches.append((query.text, k, query.kind))
+        fitting = [p for p in self._passages if not query.kind or p.kind in (query.kind, None)]
+        return [Hit(p, 0.8) for p in fitting[:k]]
 
 
 class FakeSpeech:

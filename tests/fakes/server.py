@@ -118,7 +118,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _form(kind, data):
-    message = message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + data, policy=policy.HTTP)
+    message = message_from_bytes(
+        f"Content-Type: {kind}\r\n\r\n".encode() + data, policy=policy.HTTP
+    )
     return {
         part.get_param("name", header="Content-Disposition"): (
             part.get_payload(decode=True) if part.get_filename() else part.get_payload()

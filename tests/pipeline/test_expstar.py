@@ -107,7 +107,12 @@ def test_only_relevant_passages_reach_the_final_generation():
     chat = judge(YES, ["three", "six"], notes="OK Sugar dissolves.|")
     step = commentary(chat)
     names = [asked.name for asked in chat.questions]
-    assert names[names.index("procedure") :] == ["procedure", "retrieve", *["relevant"] * 5, "notes"]
+    assert names[names.index("procedure") :] == [
+        "procedure",
+        "retrieve",
+        *["relevant"] * 5,
+        "notes",
+    ]
     [final] = chat.asked("notes")
     assert name_in(final) == "three"
     assert (final["title"], final["procedure"]) == ("A demonstration", step.procedure)

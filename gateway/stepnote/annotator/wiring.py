@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from types import TracebackType
 from typing import Self
 
-from stepnote.backends import hub
+from stepnote import hub
 from stepnote.backends.http import Server
 from stepnote.backends.local_chat import LocalChat
 from stepnote.backends.local_search import LocalEmbedder, LocalRetriever

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from stepnote.backends import hub, onnx_export
+from stepnote import hub
+from stepnote.backends import onnx_export
 from stepnote.errors import ModelError
 from stepnote.settings import cache_folder
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stepnote.backends import hub
+from stepnote import hub
 from stepnote.backends.conversion import quantised_chat
 from stepnote.backends.engine import Engine, shared_length
 from stepnote.backends.onnx_engine import OnnxEngine

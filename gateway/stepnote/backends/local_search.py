@@ -5,19 +5,21 @@ from functools import cached_property
 
 from PIL.Image import Image
 
-from stepnote.backends import hub
-from stepnote.backends.worker import Checkpoint, Worker
+from stepnote import hub
+from stepnote.backends.worker import Worker
 from stepnote.knowledge.base import KnowledgeBase
 from stepnote.knowledge.encoders import FrameEncoder, SentenceEncoder
+from stepnote.knowledge.library import Library
 from stepnote.knowledge.passage import Hit
+from stepnote.knowledge.query import Query
 from stepnote.knowledge.starter_base import open_starter
-from stepnote.pipeline.ports import Floats, NoteKind
+from stepnote.pipeline.ports import Floats
 from stepnote.settings import cache_folder
-from stepnote.settings.schema import Encoders
+from stepnote.settings.schema import EmbedderRole
 
 
 class LocalEmbedder:
-    def __init__(self, encoders: Encoders, worker: Worker) -> None:
+    def __init__(self, encoders: EmbedderRole, worker: Worker) -> None:
         self.sentences = SentenceEncoder(encoders.model, hub.fetch)
         self.frames = FrameEncoder(encoders.image_model, hub.fetch)
         self._worker = worker
@@ -45,17 +47,12 @@ class LocalRetriever:
         self._worker = worker
         self._starter = starter
 
-    async def search(self, query: str, k: int, kind: NoteKind) -> list[Hit]:
-        def work(_: Checkpoint) -> list[Hit]:
-            vector = self._encoder.encode([query])[0]
-            hits = [hit for base in self._bases for hit in base.search(vector, k, kind)]
-            # A school's own documents, then the starter base, then the encyclopedia.
-            return sorted(hits, key=lambda hit: hit.passage.is_encyclopedic)
-
-        return await self._worker.run_model(self._encoder.name, work)
+    async def search(self, query: Query, k: int) -> list[Hit]:
+        return await self._worker.run_model(
+            self._encoder.name, lambda _: self._library.search(query, k)
+        )
 
     @cached_property
-    def _bases(self) -> list[KnowledgeBase]:
-        if not self._starter:
-            return self._own
-        return [*self._own, open_starter(self._encoder, cache_folder())]
+    def _library(self) -> Library:
+        starter = [open_starter(self._encoder, cache_folder())] if self._starter else []
+        return Library([*self._own, *starter], self._encoder)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from stepnote.backends.hub import first_line
 from stepnote.errors import ModelError, StepnoteError
+from stepnote.hub import first_line
 
 T = TypeVar("T")
 # Long work calls this often. It raises once the caller has gone, so that Ctrl-C is quick.

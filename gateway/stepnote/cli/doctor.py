@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from stepnote.backends import hub
+from stepnote import hub
 from stepnote.errors import InputError, ModelError
 from stepnote.exports.wording import one_line
 from stepnote.settings import cache_folder, load_settings

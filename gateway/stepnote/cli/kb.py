@@ -4,7 +4,7 @@ import json
 import logging
 from argparse import Namespace
 
-from stepnote.backends import hub
+from stepnote import hub
 from stepnote.cli.console import Progress
 from stepnote.errors import InputError
 from stepnote.exports.wording import one_line

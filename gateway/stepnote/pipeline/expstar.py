@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from PIL.Image import Image
 
 from stepnote.knowledge.passage import Hit, Passage
+from stepnote.knowledge.query import NoteKind, Query
 from stepnote.pipeline.english.words import clipped
-from stepnote.pipeline.ports import Chat, NoteKind, Retriever
+from stepnote.pipeline.ports import Chat, Retriever
 from stepnote.pipeline.records import Judgement
 from stepnote.pipeline.replies import ask, odds_of_yes
 from stepnote.settings.schema import Settings
@@ -77,8 +78,8 @@ class Commentator:
     ) -> list[Hit]:
         k = self.settings.retrieval.top_k
         if may_apply is None:
-            return await self.retriever.search(query, k, kind)
-        found = await self.retriever.search(query, k * _DEPTH, kind)
+            return await self.retriever.search(Query(query, kind=kind), k)
+        found = await self.retriever.search(Query(query, kind=kind), k * _DEPTH)
         return [hit for hit in found if may_apply(hit)][:k]
 
     async def _relevance(self, procedure: str, passage: Passage) -> float:

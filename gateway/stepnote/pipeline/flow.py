@@ -8,9 +8,9 @@ from stepnote.document import Notice, Step
 from stepnote.pipeline.english.narration import is_procedure, read_narration
 from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.sentences import timed_sentences
-from stepnote.pipeline.gist import gists
 from stepnote.pipeline.english.words import clipped
 from stepnote.pipeline.evidence import Evidence, gather
+from stepnote.pipeline.gist import gists
 from stepnote.pipeline.headings import derive_title
 from stepnote.pipeline.instructing import instruct, model_failed
 from stepnote.pipeline.job import Job

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from stepnote.pipeline import checks, dynastride
 from stepnote.pipeline.english import phrases
-from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.orders import is_imperative
+from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.words import as_sentence, clipped, content
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.replies import ask

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from stepnote.document import Notice
 from stepnote.pipeline import checks, dynastride
 from stepnote.pipeline.english import phrases
-from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.orders import is_imperative, without_opening
+from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.words import as_sentence, clipped, content
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.headings import heading

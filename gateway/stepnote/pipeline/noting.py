@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from stepnote.document import Note, Notice, Source, Step
+from stepnote.knowledge.query import NoteKind
 from stepnote.pipeline import checks, dynastride, sourcing
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.roles import Role, Sentence
@@ -10,7 +11,6 @@ from stepnote.pipeline.english.words import as_sentence, hazards, named
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.expstar import Commentator, Findings
 from stepnote.pipeline.job import Job
-from stepnote.pipeline.ports import NoteKind
 from stepnote.pipeline.records import Finished
 
 _LONGEST_REWRITE = 60  # words; a longer narration is the procedure as it stands

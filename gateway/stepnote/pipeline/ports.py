@@ -11,9 +11,9 @@ from PIL.Image import Image
 from stepnote.document import Transcript
 from stepnote.errors import ModelError
 from stepnote.knowledge.passage import Hit
+from stepnote.knowledge.query import Query
 
 Floats = NDArray[np.float32]
-NoteKind = Literal["principle", "safety"]
 
 
 class BadReply(ModelError):
@@ -51,7 +51,7 @@ class Embedder(Protocol):
 
 
 class Retriever(Protocol):
-    async def search(self, query: str, k: int, kind: NoteKind) -> list[Hit]:
+    async def search(self, query: Query, k: int) -> list[Hit]:
         """The top k passages of each base, the most authoritative base first."""
 
 

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from stepnote.document import Note, Source
 from stepnote.knowledge.passage import Hit, Passage
+from stepnote.knowledge.query import NoteKind
 from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.roles import Sentence
 from stepnote.pipeline.english.words import content, hazards, named
-from stepnote.pipeline.ports import Embedder, NoteKind
+from stepnote.pipeline.ports import Embedder
 
 _SHORT_PASSAGE = 60  # words; one written as a note, and no longer than this, is quoted whole
 _LEAST_SCORE = 0.3

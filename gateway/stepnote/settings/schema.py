@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
 
+QueryMode = Literal["text", "V", "V+T", "V+T+P", "fusion"]
+
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -20,6 +22,7 @@ class Role(_Section):
     api_key: SecretStr | None = None
     timeout: float = Field(default=120, gt=0)
     concurrency: int = Field(default=8, ge=1)
+    patience: float = Field(default=60, ge=0)  # seconds for which a failing server is tried again
 
     @field_validator("url")
     @classmethod
@@ -42,9 +45,33 @@ class Role(_Section):
         return SecretStr(text) if text else None
 
 
-class Encoders(_Section):
+class Service(_Section):
+    """Runs in this process or, with a URL, in one of stepnote's gRPC services."""
+
+    url: str | None = None
+    timeout: float = Field(default=60, gt=0)
+    concurrency: int = Field(default=8, ge=1)
+    patience: float = Field(default=60, ge=0)
+
+    @field_validator("url")
+    @classmethod
+    def _grpc_address(cls, url: str | None) -> str | None:
+        if not url:
+            return None
+        parts = urlsplit(url if "://" in url else f"grpc://{url}")
+        extras = parts.username or parts.query or parts.path.strip("/")
+        if parts.scheme not in ("grpc", "grpcs") or not (parts.hostname and parts.port) or extras:
+            raise ValueError("it must look like grpc://localhost:50051")
+        return f"{parts.scheme}://{parts.netloc}"
+
+
+class EmbedderRole(Service):
     model: str
     image_model: str
+
+
+class RetrieverRole(Service):
+    model: str = ""  # the image-text encoder of a base's image index; empty for none
 
 
 class Windows(_Section):
@@ -64,6 +91,7 @@ class Windows(_Section):
 class Retrieval(_Section):
     top_k: int = Field(ge=1, le=100)
     starter: bool
+    query: QueryMode
 
 
 class Prompt(_Section):
@@ -166,7 +194,8 @@ class Settings(_Section):
     aggregator: Role
     expstar: Role
     speech: Role
-    embedder: Encoders
+    embedder: EmbedderRole
+    retriever: RetrieverRole = RetrieverRole()
     windows: Windows
     retrieval: Retrieval
     prompts: Prompts

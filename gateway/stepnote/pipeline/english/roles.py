@@ -8,7 +8,7 @@ from stepnote.document import Cue
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.corrections import corrects_itself, mended
 from stepnote.pipeline.english.orders import as_order, may_instruct, recounts_an_action
-from stepnote.pipeline.english.words import action_verb, as_sentence, content, numbers, verbs
+from stepnote.pipeline.english.words import action_verb, as_sentence, content, verbs
 
 MISTAKE = "this may be a mistake, or be taken back"
 CORRECTED = "the narrator corrects this"

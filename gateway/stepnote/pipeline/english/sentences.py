@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from stepnote.document import Cue
 from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline.english.orders import as_order
-from stepnote.pipeline.english.words import numbers, plain
 from stepnote.pipeline.english.phrases import CORRECTION
+from stepnote.pipeline.english.words import numbers, plain
 
 _LONGEST = 60  # words
 _PAUSE = 2.0
