@@ -31,8 +31,9 @@ class KnowledgeBase:
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.encoder_name = manifest.encoder
+        self.image_encoder_name: str | None = None
         self.fingerprint = manifest.fingerprint
-        self._folder = folder
+        self.folder = folder
         self._manifest = manifest
         self._data = folder.absolute() / manifest.data
         self._store = PassageStore(self._data)
@@ -50,6 +51,11 @@ class KnowledgeBase:
     def __len__(self) -> int:
         return self._manifest.passages
 
+    def load(self) -> None:
+        """Load the indexes now, so that the first search is as quick as the rest."""
+        with self._reporting_damage():
+            self._load(None)
+
     def search(self, vector: NDArray[np.float32], k: int, kind: str | None = None) -> list[Hit]:
         """Return the `k` nearest passages, best first; with a `kind`, of that kind or of none."""
         if k < 1:
@@ -59,7 +65,7 @@ class KnowledgeBase:
             index, allowed = self._load(kind)
             if len(query) != index.dimensions:
                 raise InputError(
-                    f"The knowledge base {self._folder} was built with another encoder "
+                    f"The knowledge base {self.folder} was built with another encoder "
                     f"({self.encoder_name}); build it again with `stepnote kb build`."
                 )
             nearest = index.nearest(query, min(k, len(self)), allowed)
@@ -81,7 +87,7 @@ class KnowledgeBase:
             sizes = self._manifest.file_sizes
             whole = all((self._data / name).stat().st_size == sizes[name] for name in sizes)
             if not whole or self._store.count() != len(self):
-                raise damaged(self._folder)
+                raise damaged(self.folder)
 
     @contextmanager
     def _reporting_damage(self) -> Iterator[None]:
@@ -89,9 +95,9 @@ class KnowledgeBase:
             yield
         # FAISS reports a bad file as a RuntimeError.
         except (OSError, EOFError, ValueError, RuntimeError, sqlite3.Error) as error:
-            if read_manifest(self._folder).data != self._manifest.data:
+            if read_manifest(self.folder).data != self._manifest.data:
                 raise InputError(
-                    f"The knowledge base {self._folder} was rebuilt while in use; "
+                    f"The knowledge base {self.folder} was rebuilt while in use; "
                     "run the command again."
                 ) from error
-            raise damaged(self._folder) from error
+            raise damaged(self.folder) from error
