@@ -1,27 +1,14 @@
-import re
-import zlib
+import json
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from stepnote.knowledge.base import KnowledgeBase
 from stepnote.knowledge.build import build
-
-
-class WordEncoder:
-    """Texts that share words get similar vectors."""
-
-    def __init__(self, name="words"):
-        self.name = name
-        self.texts = []
-
-    def encode(self, texts):
-        self.texts += texts
-        vectors = np.full((len(texts), 64), 0.001, dtype=np.float32)
-        for vector, text in zip(vectors, texts, strict=True):
-            for word in re.findall(r"\w+", text.lower()):
-                vector[zlib.crc32(word.encode()) % 64] += 1
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+from tests.knowledge.fake_encoders import WordEncoder
 
 
 @pytest.fixture(scope="session")
@@ -52,3 +39,27 @@ def passages_of(tmp_path_factory):
         return [hit.passage for hit in base.search(np.ones(1, dtype=np.float32), len(base))]
 
     return passages
+
+
+@pytest.fixture
+def make_base(tmp_path, encoder):
+    def make(name, entries, **options):
+        source = tmp_path / f"{name}.jsonl"
+        source.write_text("\n".join(map(json.dumps, entries)), encoding="utf-8")
+        build([source], tmp_path / name, encoder, on_progress=lambda *_: None, **options)
+        return KnowledgeBase.open(tmp_path / name)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def run_python():
+    """A process of its own: this one may hold torch, which FAISS must not meet."""
+
+    def run(code, *arguments):
+        command = [sys.executable, "-c", code, *map(str, arguments)]
+        return subprocess.run(
+            command, capture_output=True, text=True, cwd=Path(__file__).parents[2]
+        )
+
+    return run

@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from stepnote.errors import InputError, ModelError
 from stepnote.knowledge.base import KnowledgeBase
 from stepnote.knowledge.build import build
 from stepnote.knowledge.passage import Passage
+from tests.knowledge.fake_encoders import ColourEncoder
 
 VERSION_1 = Path(__file__).parent / "base-v1"
 ENTRIES = [
@@ -45,19 +44,12 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def run_python(code, *arguments):
-    """A process of its own: this one may hold torch, which FAISS must not meet."""
-    return subprocess.run(
-        [sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True
-    )
-
-
 def test_search_ranks_by_cosine_and_filters_by_kind(built, encoder):
     base = built()
     (query,) = encoder.encode(["Limewater: Limewater turns milky."])
     hits = base.search(query, 99)
     assert (len(base), base.encoder_name, len(hits)) == (3, "words", 3)
-    assert (hits[0].passage.id, hits[0].score) == ("lime", pytest.approx(1))
+    assert (hits[0].passage.id, hits[0].score) == ("lime", pytest.approx(1, abs=1e-3))
     assert sorted(ids(base.search(query, 2, "safety"))) == ["acid", "ice"]
     assert ids(base.search(query, 3, "principle")) == ["lime", "ice"]
 
@@ -70,51 +62,11 @@ def test_threads_get_the_same_hits(built, encoder):
     assert best == ["acid", "lime", "ice"] * 10
 
 
-BOTH_INDEXES = """
-import json, sys
-from pathlib import Path
-import numpy as np
-from stepnote.knowledge import index
-from stepnote.knowledge.base import KnowledgeBase
-from stepnote.knowledge.build import build
-
-class Seeded:
-    name = "seeded"
-    def __init__(self):
-        self.random = np.random.default_rng(0)
-    def encode(self, texts):
-        vectors = self.random.normal(size=(len(texts), 16)).astype("float32")
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-source = Path(sys.argv[1])
-for limit in index.MAX_NUMPY_PASSAGES, 10:
-    index.MAX_NUMPY_PASSAGES = limit
-    encoder, folder = Seeded(), source.with_name(f"kb{limit}")
-    build([source], folder, encoder, on_progress=lambda *_: None)
-    base = KnowledgeBase.open(folder)
-    hits = [base.search(query, 9, kind)
-            for query in encoder.encode("abc") for kind in (None, "principle", "safety")]
-    print(json.dumps({"faiss": "faiss" in sys.modules,
-                      "ids": [[hit.passage.id for hit in found] for found in hits],
-                      "scores": [hit.score for found in hits for hit in found]}))
-"""
-
-
-def test_a_small_base_needs_no_faiss_and_a_large_one_gives_the_same_hits(tmp_path):
-    kinds = ["principle"] * 296 + ["safety", None, "safety", None]
-    lines = [json.dumps({"text": f"Entry {at}.", "kind": kind}) for at, kind in enumerate(kinds)]
-    (tmp_path / "a.jsonl").write_text("\n".join(lines), encoding="utf-8")
-    result = run_python(BOTH_INDEXES, tmp_path / "a.jsonl")
-    assert result.returncode == 0, result.stderr
-    small, large = map(json.loads, result.stdout.splitlines())
-    assert (small["faiss"], large["faiss"]) == (False, True)
-    assert [len(found) for found in large["ids"]] == [9, 9, 4] * 3
-    assert large["ids"] == small["ids"]
-    assert large["scores"] == pytest.approx(small["scores"], abs=1e-5)
-
-
 def test_a_version_1_base_still_opens(encoder):
-    (hit,) = KnowledgeBase.open(VERSION_1).search(encoder.encode(["acid"])[0], 1, "safety")
+    base = KnowledgeBase.open(VERSION_1)
+    assert (base.encoder_name, base.image_encoder_name) == ("words", "colours")
+    assert base.image_ranking(ColourEncoder().texts(["blue"])[0], 1, None) == [1]
+    (hit,) = base.search(encoder.encode(["acid"])[0], 1, "safety")
     assert hit.passage == Passage(
         id="acid",
         title="Diluting acid",
@@ -158,11 +110,23 @@ def test_the_fingerprint_follows_content_and_encoder(built, encoder):
     assert built().fingerprint != first
 
 
-def test_progress_runs_from_nothing_to_the_total(built):
+def test_each_stage_reports_progress_up_to_its_total(built):
     calls = []
-    built([{"text": f"Entry {at}."} for at in range(200)], lambda *call: calls.append(call))
-    assert (calls[0], calls[-1]) == ((0, 200), (200, 200))
-    assert len(calls) > 2
+    built([{"text": f"Entry {at}."} for at in range(1200)], lambda *call: calls.append(call))
+    assert calls[:3] == [("Reading", 0, 0), ("Reading", 1000, 0), ("Reading", 1200, 0)]
+    assert {(stage, total) for stage, _, total in calls[3:]} == {
+        ("Encoding for the text index", 1200)
+    }
+    assert [done for _, done, _ in calls[3:]] == [0, 256, 512, 768, 1024, 1200]
+
+
+def test_texts_are_encoded_in_order_of_length_and_keep_their_own_vectors(built, encoder):
+    texts = [f"Word{at} " + "and " * (at * 7 % 30) + "end." for at in range(600)]
+    base = built([{"title": "T", "text": text} for text in texts])
+    assert [*map(len, encoder.texts)] == sorted(map(len, encoder.texts))
+    for row, vector in enumerate(encoder.encode([f"T: {text}" for text in texts])):
+        (hit,) = base.hits([row], vector)
+        assert (hit.passage.text, hit.score) == (texts[row], pytest.approx(1, abs=1e-3))
 
 
 def test_bad_input_fails_before_any_encoding_and_leaves_no_folder(built, folder, encoder):
@@ -172,19 +136,23 @@ def test_bad_input_fails_before_any_encoding_and_leaves_no_folder(built, folder,
     assert not folder.exists()
 
 
-def test_rebuilding_replaces_the_base_and_nothing_else(built, folder, encoder):
-    old = built()
+def test_rebuilding_replaces_the_base_and_nothing_else(built, folder):
+    built()
     (folder / "notes.txt").write_bytes(b"mine")
     assert len(built(ENTRIES[:1])) == 1
     assert len(list(folder.glob("data-*"))) == 1
     assert (folder / "notes.txt").read_bytes() == b"mine"
-    with pytest.raises(InputError, match="rebuilt while in use"):
-        old.search(encoder.encode(["ice"])[0], 1)
+
+
+def test_an_open_base_goes_on_serving_after_a_rebuild(built, encoder):
+    never_searched = built()
+    built(ENTRIES[:1])
+    assert ids(never_searched.search(encoder.encode(["ice"])[0], 1, "safety")) == ["ice"]
 
 
 def test_an_interrupted_or_failed_build_leaves_the_old_base_whole(built, folder, encoder):
-    def interrupt(done, total):
-        if done:
+    def interrupt(stage, done, total):
+        if total and done:
             raise KeyboardInterrupt
 
     built()
@@ -194,7 +162,8 @@ def test_an_interrupted_or_failed_build_leaves_the_old_base_whole(built, folder,
     encoder.encode = lambda texts: np.full((len(texts), 4), np.nan)
     with pytest.raises(ModelError, match="unusable vectors"):
         built(ENTRIES[:1])
-    assert contents(folder) == before
+    assert before.items() <= contents(folder).items()
+    assert len(KnowledgeBase.open(folder)) == 3
 
 
 def test_a_killed_build_does_not_block_the_next(built, folder):
@@ -204,9 +173,9 @@ def test_a_killed_build_does_not_block_the_next(built, folder):
 
 
 def test_two_builds_cannot_share_a_folder(built):
-    def second_build(done, total):
+    def second_build(*_):
         with pytest.raises(InputError, match="Another build"):
-            built()
+            built(ENTRIES[:1])
 
     assert len(built(ENTRIES[:1], second_build)) == 1
 
@@ -220,14 +189,19 @@ def test_a_folder_of_other_files_is_refused_untouched(built, folder):
 
 
 def test_a_folder_is_read_in_depth_and_says_what_it_left_out(tmp_path, folder, encoder, caplog):
-    for name in "docs/a.MD", "docs/sub/b.txt", "docs/.git/c.txt", "docs/._a.md", "docs/d.pdf":
+    for name in "docs/a.MD", "docs/sub/b.txt", "docs/.git/c.txt", "docs/._a.md", "docs/d.png":
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(b"Ice melts.")
     build([tmp_path / "docs"], folder, encoder, on_progress=lambda *_: None)
     assert encoder.texts == ["a: Ice melts.", "b: Ice melts."]
-    assert "d.pdf" in caplog.text
+    assert "d.png" in caplog.text
 
 
 def test_a_missing_source_is_named(tmp_path, folder, encoder):
     with pytest.raises(InputError, match=r"no file or folder .*gone\.md"):
         build([tmp_path / "gone.md"], folder, encoder, on_progress=lambda *_: None)
+
+
+def test_no_source_at_all_is_refused(folder, encoder):
+    with pytest.raises(InputError, match="No source"):
+        build([], folder, encoder, on_progress=lambda *_: None)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from argparse import Namespace
 
 from stepnote import hub
@@ -9,11 +10,14 @@ from stepnote.cli.console import Progress
 from stepnote.errors import InputError
 from stepnote.exports.wording import one_line
 from stepnote.knowledge.base import KnowledgeBase
-from stepnote.knowledge.build import build
+from stepnote.knowledge.build import READING, OnProgress, build
 from stepnote.knowledge.encoders import SentenceEncoder
+from stepnote.knowledge.image_text import load_image_text_encoder
 from stepnote.settings import load_settings
 
 log = logging.getLogger(__name__)
+
+_COUNT_EVERY = 10.0  # seconds
 
 
 def main(arguments: Namespace) -> int:
@@ -22,16 +26,32 @@ def main(arguments: Namespace) -> int:
 
 
 def _build(arguments: Namespace) -> None:
-    encoder = SentenceEncoder(load_settings().embedder.model, hub.fetch)
+    settings = load_settings()
+    image_model = settings.retriever.model
     with Progress() as progress:
         count = build(
             arguments.sources,
             arguments.output,
-            encoder,
+            SentenceEncoder(settings.embedder.model, hub.fetch),
+            image_text=load_image_text_encoder(image_model) if image_model else None,
             credit=arguments.credit,
-            on_progress=lambda done, total: progress("Indexing", done, total),
+            on_progress=_shown_on(progress),
         )
     log.info("Wrote %s, with %d passage%s", arguments.output, count, "s" * (count != 1))
+
+
+def _shown_on(progress: Progress) -> OnProgress:
+    """Reading has no total to give a share of, so it shows its count now and then."""
+    counted = time.monotonic()
+    reading = READING
+
+    def show(stage: str, done: int, total: int) -> None:
+        nonlocal counted, reading
+        if stage == READING and time.monotonic() - counted >= _COUNT_EVERY:
+            counted, reading = time.monotonic(), f"{READING}: {done:,} passages"
+        progress(reading if stage == READING else stage, done, total)
+
+    return show
 
 
 def _search(arguments: Namespace) -> None:

@@ -1,35 +1,52 @@
-"""Builds a knowledge base from source files, and swaps it in only when it is finished."""
+"""Builds a knowledge base in stages that each resume, and swaps it in only when it is finished."""
 
 import hashlib
+import json
+import logging
 import os
-import re
-import secrets
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from stepnote.errors import InputError, ModelError, StepnoteError
 from stepnote.knowledge.base import TextEncoder
-from stepnote.knowledge.index import INDEXES, Vectors, index_type_for
+from stepnote.knowledge.draft import Draft, claimed
+from stepnote.knowledge.image_text import ImageTextEncoder
+from stepnote.knowledge.index import index_type_for, write_codes
 from stepnote.knowledge.manifest import (
-    DATA_FOLDER_PATTERN,
     FORMAT_VERSION,
-    MANIFEST_FILE,
+    IMAGE_VECTORS,
+    TEXT_VECTORS,
+    IndexEntry,
     Manifest,
-    read_manifest,
 )
-from stepnote.knowledge.passage import Passage
 from stepnote.knowledge.sources import read_sources
-from stepnote.knowledge.store import PassageStore
+from stepnote.knowledge.store import PassageStore, PassageWriter
+from stepnote.knowledge.vectors import Vectors, VectorWriter
 
-_BATCH_SIZE = 128
-_LOCK_FILE = ".build.lock"
-_LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+READING = "Reading"
+_READ_BETWEEN_REPORTS = 1000
+_READ_BETWEEN_SAVES = 20_000
+_ENCODED_BETWEEN_REPORTS = 256
+_ENCODED_BETWEEN_SAVES = 2048
+
+# Gets a stage, its number of passages done, and their total, which is 0 until all are read.
+OnProgress = Callable[[str, int, int], None]
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Encoding:
+    label: str
+    file: str
+    encoder: str
+    encode: Callable[[Sequence[str]], Vectors]
 
 
 def build(
@@ -37,129 +54,131 @@ def build(
     folder: Path,
     encoder: TextEncoder,
     *,
+    image_text: ImageTextEncoder | None = None,
     credit: str | None = None,
-    on_progress: Callable[[int, int], None],
+    on_progress: OnProgress,
 ) -> int:
     """Build a base in `folder` and return its number of passages.
 
-    Every source is read before the first call of `encoder.encode`. `credit` goes to passages that
-    have none of their own. `on_progress` gets the number of passages encoded, and their total.
+    Every source is read before an encoder's first call. `image_text` adds an image index, and
+    `credit` goes to passages that have none. The same call carries on from one that stopped.
     """
-    with _claimed(folder):
-        data = folder / f"data-{secrets.token_hex(6)}"
+    text = _Encoding("text", TEXT_VECTORS, encoder.name, encoder.encode)
+    image = image_text and _Encoding("image", IMAGE_VECTORS, image_text.name, image_text.texts)
+    with claimed(folder):
+        key = _key(sources, credit, folder)
         try:
-            data.mkdir()
-            manifest = _write_data(data, read_sources(sources, credit), encoder, on_progress)
-            _publish(data, manifest)
+            draft = Draft(folder, key)
+            if draft.is_resumed:
+                _log.info("Carrying on from the unfinished build in %s.", folder)
+            _read(sources, credit, draft, on_progress)
+            manifest = _write_indexes(draft, text, image, on_progress)
+            draft.publish(manifest)
         except (OSError, sqlite3.Error) as error:
             raise StepnoteError(
                 f"The knowledge base {folder} could not be built ({error}); "
                 "check that the disk has room, and try again."
             ) from error
-        finally:
-            _remove_unused_data(folder, data)
     return manifest.passages
 
 
-@contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
-    """Hold `folder` against other builds. A folder made for a build that fails is removed."""
-    lock = FileLock(folder / _LOCK_FILE, timeout=0)
-    try:
-        existed = folder.exists()
-        if existed and not _is_base_or_empty(folder):
-            raise InputError(
-                f"{folder} exists and is not a knowledge base; choose a new or empty folder."
-            )
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"Another build is writing to {folder}; wait for it to end.") from None
-    except OSError as error:
-        raise InputError(
-            f"{folder} cannot be written to ({error.strerror}); choose another folder."
-        ) from error
-    try:
-        yield
-    finally:
-        lock.release()
-        if not existed and not (folder / MANIFEST_FILE).exists():
+def _key(sources: Sequence[Path], credit: str | None, folder: Path) -> str:
+    """Changes with anything that decides the passages."""
+    key = hashlib.sha256(json.dumps([FORMAT_VERSION, credit]).encode())
+    with suppress(PackageNotFoundError):
+        key.update(version("stepnote").encode())
+    missing = [source for source in sources if not os.path.exists(source)]  # noqa: PTH110
+    if missing or not sources:
+        next(read_sources(missing, credit))  # It words the refusal.
+    for source in sources:
+        for file in _files_under(source.absolute(), folder.resolve()):
             with suppress(OSError):
-                (folder / _LOCK_FILE).unlink(missing_ok=True)
-                folder.rmdir()
+                status = file.stat()
+                key.update(json.dumps([str(file), status.st_size, status.st_mtime_ns]).encode())
+    return key.hexdigest()
 
 
-def _is_base_or_empty(folder: Path) -> bool:
-    if not folder.is_dir():
-        return False
-    names = {entry.name for entry in folder.iterdir()} - _LEFT_BY_FILE_MANAGERS - {_LOCK_FILE}
-    # A first build that was killed leaves its data and no manifest.
-    return MANIFEST_FILE in names or all(re.match(DATA_FOLDER_PATTERN, name) for name in names)
+def _files_under(source: Path, left_out: Path) -> Iterator[Path]:
+    if source.is_file():
+        yield source
+    for parent, folders, names in os.walk(source):
+        folders[:] = sorted(name for name in folders if Path(parent, name).resolve() != left_out)
+        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
-def _write_data(
-    data: Path,
-    passages: Iterator[Passage],
-    encoder: TextEncoder,
-    on_progress: Callable[[int, int], None],
-) -> Manifest:
-    store = PassageStore(data)
-    total = store.write(passages)
-    fingerprint = hashlib.sha256(encoder.name.encode())
-
-    def encoded_batches() -> Iterator[Vectors]:
-        done = 0
-        on_progress(done, total)
-        for batch in store.batches(_BATCH_SIZE):
-            for passage in batch:
-                fingerprint.update(passage.model_dump_json().encode())
-            yield _encode(batch, encoder)
-            done += len(batch)
-            on_progress(done, total)
-
-    index_type = index_type_for(total)
-    INDEXES[index_type].write(data, encoded_batches())
-    return Manifest(
-        format_version=FORMAT_VERSION,
-        encoder=encoder.name,
-        fingerprint=fingerprint.hexdigest(),
-        passages=total,
-        index=index_type,
-        data=data.name,
-        file_sizes={file.name: file.stat().st_size for file in sorted(data.iterdir())},
-    )
-
-
-def _encode(passages: Sequence[Passage], encoder: TextEncoder) -> Vectors:
-    # The title names the subject of a passage that says only "it".
-    texts = [f"{passage.title}: {passage.text}" for passage in passages]
-    vectors = np.ascontiguousarray(encoder.encode(texts), dtype=np.float32)
-    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
-        raise ModelError(f"The encoder {encoder.name} gave unusable vectors; try another encoder.")
-    return vectors
-
-
-def _publish(data: Path, manifest: Manifest) -> None:
-    """One rename switches bases; unlike a folder's, a file's rename is atomic on every system."""
-    draft = data / MANIFEST_FILE
-    draft.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    for path in data.iterdir():
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
-    draft.replace(data.parent / MANIFEST_FILE)
-
-
-def _remove_unused_data(folder: Path, attempt: Path) -> None:
+def _read(
+    sources: Sequence[Path], credit: str | None, draft: Draft, on_progress: OnProgress
+) -> None:
     try:
-        current = read_manifest(folder).data
+        with closing(PassageWriter(draft.data)) as writer:
+            on_progress(READING, writer.count, 0)
+            for source in sources[draft.parts_read :]:
+                for number, passage in enumerate(read_sources([source], credit), 1):
+                    writer.add(passage)
+                    if number % _READ_BETWEEN_SAVES == 0:
+                        writer.save()
+                    if number % _READ_BETWEEN_REPORTS == 0:
+                        on_progress(READING, writer.count, 0)
+                writer.save()
+                draft.finish_part()
+                on_progress(READING, writer.count, 0)
     except InputError:
-        unused = [attempt]  # The rest may belong to a base in a newer format.
-    else:
-        unused = [
-            entry
-            for entry in folder.iterdir()
-            if re.match(DATA_FOLDER_PATTERN, entry.name) and entry.name != current
-        ]
-    for entry in unused:
-        # Windows keeps a file that a search has open; the next build removes it.
-        shutil.rmtree(entry, ignore_errors=True)
+        draft.discard()  # The sources have to change, so none of this can be used.
+        raise
+
+
+def _write_indexes(
+    draft: Draft, text: _Encoding, image: _Encoding | None, on_progress: OnProgress
+) -> Manifest:
+    draft.assign_encoder(TEXT_VECTORS, text.encoder)
+    draft.assign_encoder(IMAGE_VECTORS, image.encoder if image else None)
+    with closing(PassageStore(draft.data)) as store:
+        text_entry = _write_index(draft.data, store, text, on_progress)
+        image_entry = _write_index(draft.data, store, image, on_progress) if image else None
+        contents = json.dumps([text.encoder, image.encoder if image else None, store.digest()])
+        return Manifest(
+            format_version=FORMAT_VERSION,
+            fingerprint=hashlib.sha256(contents.encode()).hexdigest(),
+            passages=store.count(),
+            text=text_entry,
+            image=image_entry,
+            data=draft.data.name,
+            file_sizes=draft.file_sizes(),
+        )
+
+
+def _write_index(
+    data: Path, store: PassageStore, encoding: _Encoding, on_progress: OnProgress
+) -> IndexEntry:
+    total = store.count()
+    writer = VectorWriter(data / encoding.file, total)
+    stage = f"Encoding for the {encoding.label} index"
+    on_progress(stage, writer.written, total)
+    while writer.written < total:
+        passages = store.fetch(range(writer.written, total)[:_ENCODED_BETWEEN_SAVES])
+        # The title names the subject of a passage that says only "it".
+        texts = [f"{passage.title}: {passage.text}" for passage in passages]
+        # Texts of one length go together, so that little work is spent on padding.
+        order = np.argsort([len(text) for text in texts], kind="stable")
+        batches: list[Vectors] = []
+        for start in range(0, len(texts), _ENCODED_BETWEEN_REPORTS):
+            rows = order[start : start + _ENCODED_BETWEEN_REPORTS]
+            width = batches[0].shape[1] if batches else writer.dimensions
+            batches.append(_encode([texts[row] for row in rows], encoding, width))
+            on_progress(stage, writer.written + start + len(rows), total)
+        writer.append(np.concatenate(batches)[np.argsort(order)])
+    index_type = index_type_for(total)
+    if index_type == "ivf":
+        stage = f"Building the {encoding.label} index"
+        write_codes(data / encoding.file, lambda done: on_progress(stage, done, total))
+    return IndexEntry(encoder=encoding.encoder, type=index_type)
+
+
+def _encode(texts: Sequence[str], encoding: _Encoding, width: int | None) -> Vectors:
+    vectors = np.asarray(encoding.encode(texts), dtype=np.float32)
+    fits = vectors.ndim == 2 and vectors.shape == (len(texts), width or vectors.shape[1])
+    if not fits or not np.isfinite(vectors).all():
+        raise ModelError(
+            f"The encoder {encoding.encoder} gave unusable vectors; try another encoder."
+        )
+    return vectors

@@ -1,5 +1,6 @@
 """The encoders of texts and frames. Each loads its model on first use."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,23 +10,28 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from stepnote import hub
+
 
 class SentenceEncoder:
     def __init__(self, name: str, locate: Callable[[str], Path]) -> None:
         self.name = name
         self._locate = locate
+        self._turn = threading.Lock()  # Its tokenizer is not thread-safe.
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        vectors = self._model.encode(
-            list(texts), normalize_embeddings=True, show_progress_bar=False
-        )
-        return np.asarray(vectors, np.float32)
+        with self._turn, hub.reporting_failure(self.name):
+            at_once = 256 if self._model.device.type == "cuda" else 32
+            found = self._model.encode(list(texts), batch_size=at_once, show_progress_bar=False)
+        vectors = np.asarray(found, np.float32)
+        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
 
     @cached_property
     def _model(self) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        return SentenceTransformer(str(self._locate(self.name)))
+        model = SentenceTransformer(str(self._locate(self.name)))
+        return model.half() if model.device.type == "cuda" else model
 
 
 class FrameEncoder:

@@ -1,96 +1,67 @@
-"""Exact nearest-neighbour search over unit vectors, with NumPy or FAISS."""
+"""Nearest-neighbour search over one encoder's vectors: exact when they are few, else by IVF."""
 
-from collections.abc import Iterable
+import os
+import threading
+import weakref
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from stepnote.knowledge.ivf import Shortlister, write_ivf
 from stepnote.knowledge.manifest import IndexType
+from stepnote.knowledge.vectors import RowMask, Rows, VectorFile, Vectors
 
 # FAISS crashes beside torch on macOS, so it is imported only for a base larger than this.
-MAX_NUMPY_PASSAGES = 100_000
-
-Vectors = NDArray[np.float32]
-RowMask = NDArray[np.bool_]
-
-
-class Index(Protocol):
-    dimensions: int
-
-    def __init__(self, data: Path) -> None: ...
-
-    @staticmethod
-    def write(data: Path, batches: Iterable[Vectors]) -> None: ...
-
-    def nearest(self, vector: Vectors, k: int, allowed: RowMask | None) -> list[tuple[int, float]]:
-        """Return up to `k` allowed rows with their scores, best first."""
-
-
-class _NumpyIndex:
-    _FILE = "vectors.npy"
-
-    def __init__(self, data: Path) -> None:
-        self._vectors: Vectors = np.load(data / self._FILE, allow_pickle=False)
-        _, self.dimensions = self._vectors.shape
-
-    @staticmethod
-    def write(data: Path, batches: Iterable[Vectors]) -> None:
-        np.save(data / _NumpyIndex._FILE, np.concatenate(list(batches)))
-
-    def nearest(self, vector: Vectors, k: int, allowed: RowMask | None) -> list[tuple[int, float]]:
-        scores = self._vectors @ vector
-        ranked = np.argsort(-scores, kind="stable")
-        if allowed is not None:
-            ranked = ranked[allowed[ranked]]
-        return [(int(row), float(scores[row])) for row in ranked[:k]]
-
-
-def _faiss() -> Any:
-    """The module, untyped: its stubs lack some classes and misdescribe others."""
-    import faiss
-
-    return faiss
-
-
-class _FaissIndex:
-    # Python opens the file, because FAISS cannot open every Unicode path on Windows.
-    _FILE = "vectors.faiss"
-
-    def __init__(self, data: Path) -> None:
-        faiss = _faiss()
-        with (data / self._FILE).open("rb") as file:
-            self._index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
-        self.dimensions = int(self._index.d)
-
-    @staticmethod
-    def write(data: Path, batches: Iterable[Vectors]) -> None:
-        faiss = _faiss()
-        index = None
-        for batch in batches:
-            if index is None:
-                index = faiss.IndexFlatIP(batch.shape[1])
-            index.add(batch)
-        assert index is not None
-        with (data / _FaissIndex._FILE).open("wb") as file:
-            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
-
-    def nearest(self, vector: Vectors, k: int, allowed: RowMask | None) -> list[tuple[int, float]]:
-        faiss = _faiss()
-        parameters = faiss.SearchParameters()
-        if allowed is not None:
-            # FAISS keeps bare pointers, so these two names hold their objects through the search.
-            bitmap = np.packbits(allowed, bitorder="little")
-            selector = faiss.IDSelectorBitmap(bitmap)
-            parameters.sel = selector
-        scores, rows = self._index.search(vector[np.newaxis], k, params=parameters)
-        found = zip(rows[0].tolist(), scores[0].tolist(), strict=True)
-        return [(row, score) for row, score in found if row >= 0]  # -1 pads a short result
-
-
-INDEXES: dict[IndexType, type[Index]] = {"numpy": _NumpyIndex, "faiss": _FaissIndex}
+MAX_EXACT_PASSAGES = 100_000
+_LEAST_SHORTLIST = 200
 
 
 def index_type_for(passages: int) -> IndexType:
-    return "numpy" if passages <= MAX_NUMPY_PASSAGES else "faiss"
+    return "exact" if passages <= MAX_EXACT_PASSAGES else "ivf"
+
+
+def write_codes(vectors: Path, on_progress: Callable[[int], None]) -> None:
+    """Write the file that an `ivf` index needs beside its vectors, unless it is there."""
+    codes, partial = _codes_for(vectors), vectors.with_suffix(".partial")
+    if codes.exists():
+        return
+    with partial.open("wb") as file:
+        write_ivf(VectorFile(vectors), file, on_progress)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(codes)
+
+
+class Index:
+    """Opens its files at once and loads them when needed. Safe to share between threads."""
+
+    def __init__(self, vectors: Path, kind: IndexType) -> None:
+        self.vectors = VectorFile(vectors)
+        self._codes = _codes_for(vectors).open("rb") if kind == "ivf" else None
+        if self._codes:
+            weakref.finalize(self, self._codes.close)
+        self._loading = threading.Lock()
+        self._loaded: Shortlister | Vectors | None = None
+
+    def load(self) -> Shortlister | Vectors:
+        with self._loading:
+            if self._loaded is None:
+                codes, vectors = self._codes, self.vectors
+                self._loaded = Shortlister(codes, vectors) if codes else vectors.read_all()
+            return self._loaded
+
+    def nearest(self, vector: Vectors, k: int, allowed: RowMask | None = None) -> Rows:
+        """Return up to `k` allowed rows, best first, and the earlier of two equals first."""
+        loaded = self.load()
+        if isinstance(loaded, Shortlister):
+            rows = np.sort(loaded.shortlist(vector, max(_LEAST_SHORTLIST, 4 * k), allowed))
+            scores = self.vectors.take(rows) @ vector
+        else:
+            rows = np.arange(len(loaded)) if allowed is None else np.flatnonzero(allowed)
+            scores = (loaded @ vector)[rows]
+        return rows[np.argsort(-scores, kind="stable")[:k]]
+
+
+def _codes_for(vectors: Path) -> Path:
+    return vectors.with_suffix(".faiss")

@@ -7,6 +7,14 @@ from stepnote.knowledge.base import KnowledgeBase, TextEncoder
 from stepnote.knowledge.image_text import ImageTextEncoder
 from stepnote.knowledge.passage import Hit
 from stepnote.knowledge.query import Query
+from stepnote.knowledge.vectors import Vectors
+
+_FRAMES_WEIGHT = 0.7  # ExpStar's; the words get the rest.
+# In fusion a place in the image ranking adds at most this to a passage's text cosine. That
+# ranking is mostly noise, so it may settle near ties and no more.
+_MOST_IMAGE_BONUS = 0.03
+_RANK_AT_HALF_BONUS = 20
+_IMAGE_DEPTH = 100
 
 
 class Library:
@@ -31,10 +39,65 @@ class Library:
                 )
         self._bases = bases
         self._encoder = encoder
+        self._image_text = image_text
 
     def search(self, query: Query, k: int) -> list[Hit]:
-        """The top k passages of each base, the most authoritative base first."""
-        vector = self._encoder.encode([query.text])[0]
-        hits = [hit for base in self._bases for hit in base.search(vector, k, query.kind)]
+        """The top k passages of each base, the most authoritative base first.
+
+        Whatever ranked a hit, its score is the cosine between it and `query.text`.
+        """
+        picture = self._image_query(query)
+        words = self._encoder.encode([query.text])[0]
+        hits = [
+            hit
+            for base in self._bases
+            for hit in base.hits(_ranking(base, query, words, picture, k), words)
+        ]
         # A school's own documents, then the starter base, then the encyclopedia.
-        return sorted(hits, key=lambda hit: hit.passage.is_encyclopedic)
+        hits.sort(key=lambda hit: hit.passage.is_encyclopedic)
+        distinct: dict[tuple[str, ...], Hit] = {}
+        for hit in hits:
+            distinct.setdefault((hit.passage.title, hit.passage.text, *hit.passage.keywords), hit)
+        return list(distinct.values())
+
+    def _image_query(self, query: Query) -> Vectors | None:
+        """The paper's query, or None where the search is by text alone."""
+        if query.mode == "text":
+            return None
+        built_with = next(filter(None, (base.image_encoder_name for base in self._bases)), None)
+        if not (built_with and self._image_text and query.frames):
+            if query.mode == "fusion":
+                return None
+            raise InputError(f"The query {query.mode} needs {self._lack(built_with)}.")
+        frames: Vectors = self._image_text.images(query.frames).mean(axis=0)
+        parts = {"V": [], "V+T": [query.title]}.get(query.mode, [query.title, query.procedure])
+        if words := " ".join(parts).strip():
+            text = self._image_text.texts([words])[0]
+            frames = _FRAMES_WEIGHT * frames + (1 - _FRAMES_WEIGHT) * text
+        return frames
+
+    def _lack(self, built_with: str | None) -> str:
+        if not built_with:
+            return (
+                "a knowledge base with an image index; build one with STEPNOTE_RETRIEVER__MODEL "
+                "set, or set STEPNOTE_RETRIEVAL__QUERY to text"
+            )
+        if not self._image_text:
+            return f"the image index's encoder; set STEPNOTE_RETRIEVER__MODEL to {built_with}"
+        return "the step's frames; give some, or set STEPNOTE_RETRIEVAL__QUERY to text"
+
+
+def _ranking(
+    base: KnowledgeBase, query: Query, words: Vectors, picture: Vectors | None, k: int
+) -> list[int]:
+    if picture is None or base.image_encoder_name is None:
+        return base.text_ranking(words, k, query.kind)
+    if query.mode != "fusion":
+        return base.image_ranking(picture, k, query.kind)
+    bonus = {
+        row: _MOST_IMAGE_BONUS / (1 + rank / _RANK_AT_HALF_BONUS)
+        for rank, row in enumerate(base.image_ranking(picture, _IMAGE_DEPTH, query.kind))
+    }
+    rows = list(dict.fromkeys([*base.text_ranking(words, k, query.kind), *bonus]))
+    cosines = dict(zip(rows, base.text_scores(rows, words), strict=True))
+    return sorted(rows, key=lambda row: -cosines[row] - bonus.get(row, 0))[: max(k, 0)]

@@ -11,16 +11,23 @@ from stepnote.errors import InputError
 FORMAT_VERSION = 1
 MANIFEST_FILE = "stepnote-kb.json"
 DATA_FOLDER_PATTERN = r"^data-[0-9a-f]{12}$"
+TEXT_VECTORS = "text.npy"
+IMAGE_VECTORS = "image.npy"
 
-IndexType = Literal["numpy", "faiss"]
+IndexType = Literal["exact", "ivf"]
+
+
+class IndexEntry(BaseModel):
+    encoder: str
+    type: IndexType
 
 
 class Manifest(BaseModel):
     format_version: int = Field(ge=1)
-    encoder: str
     fingerprint: str
     passages: int = Field(ge=1)
-    index: IndexType
+    text: IndexEntry
+    image: IndexEntry | None
     data: str = Field(pattern=DATA_FOLDER_PATTERN)
     file_sizes: dict[str, int]
 

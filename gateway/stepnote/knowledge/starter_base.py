@@ -33,7 +33,7 @@ def open_starter(encoder: TextEncoder, cache: Path) -> KnowledgeBase:
         with FileLock(folder.with_suffix(".lock")):
             with suppress(InputError):  # Another process may have built it while we waited.
                 return KnowledgeBase.open(folder)
-            build(_files(), folder, encoder, credit=_CREDIT, on_progress=lambda done, total: None)
+            build(_files(), folder, encoder, credit=_CREDIT, on_progress=lambda *_: None)
     except OSError as error:
         raise InputError(
             f"The cache folder {cache} cannot be written to ({error.strerror}); "

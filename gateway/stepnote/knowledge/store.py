@@ -3,73 +3,89 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+import threading
+import weakref
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stepnote.knowledge.passage import Passage
+from stepnote.knowledge.vectors import RowMask
 
 _FILE = "passages.sqlite"
 _FIELDS = ("id", "title", "text", "url", "credit", "kind", "keywords")
 _SELECT = f"SELECT {', '.join(_FIELDS)} FROM passages"
 _SCHEMA = """
-PRAGMA journal_mode = OFF;
-CREATE TABLE passages (
+PRAGMA cache_size = -131072;
+CREATE TABLE IF NOT EXISTS passages (
     row INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, title TEXT NOT NULL, text TEXT NOT NULL,
     url TEXT, credit TEXT, kind TEXT, keywords TEXT NOT NULL
 );
-CREATE INDEX passages_by_kind ON passages (kind) WHERE kind IS NOT NULL;
+CREATE INDEX IF NOT EXISTS passages_by_kind ON passages (kind) WHERE kind IS NOT NULL;
 """
 
 
-class PassageStore:
-    """Each call has its own connection, so threads share nothing and no file stays open."""
+class PassageWriter:
+    """Adds to a store, and to what an interrupted writer had saved."""
 
     def __init__(self, data: Path) -> None:
-        self._path = data.absolute() / _FILE
+        self._database = sqlite3.connect(data / _FILE)
+        self._database.executescript(_SCHEMA)
+        self.count = _count(self._database)
 
-    def write(self, passages: Iterable[Passage]) -> int:
-        """Store the passages and return how many. Exact repeats are left out."""
-        count = 0
-        with closing(sqlite3.connect(self._path)) as database:
-            database.executescript(_SCHEMA)
-            for passage in passages:
-                count += _insert(database, count, passage)
-            database.commit()
-        return count
+    def add(self, passage: Passage) -> None:
+        """An exact repeat is left out, so a source may be read again from its start."""
+        self.count += _insert(self._database, self.count, passage)
+
+    def save(self) -> None:
+        self._database.commit()
+
+    def close(self) -> None:
+        self._database.close()
+
+
+class PassageStore:
+    """Holds its file open, so it outlives the file's removal. Safe to share between threads."""
+
+    def __init__(self, data: Path) -> None:
+        # Immutable: no locks and no journal, so a base works from a read-only disk.
+        address = f"file:{quote(bytes(data.absolute() / _FILE), safe='')}?mode=ro&immutable=1"
+        self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
+        self.close = weakref.finalize(self, self._database.close)
+        self._turn = threading.Lock()
 
     def count(self) -> int:
-        with self._reading() as database:
-            return int(database.execute("SELECT max(row) + 1 FROM passages").fetchone()[0] or 0)
+        with self._turn:
+            return _count(self._database)
 
-    def fetch(self, rows: Sequence[int]) -> list[Passage]:
-        with self._reading() as database:
+    def fetch(self, rows: Iterable[int]) -> list[Passage]:
+        with self._turn:
             return [
                 _passage(found)
                 for row in rows
-                for found in database.execute(f"{_SELECT} WHERE row = ?", (row,))
+                for found in self._database.execute(f"{_SELECT} WHERE row = ?", (row,))
             ]
 
-    def rows_for(self, kind: str) -> NDArray[np.bool_]:
-        """Mark the rows whose passage has this kind or none."""
+    def rows_for(self, kind: str) -> RowMask | None:
+        """Mark the rows whose passage has this kind or none; None if every one has."""
         allowed = np.ones(self.count(), dtype=np.bool_)
-        with self._reading() as database:
-            others = database.execute("SELECT row FROM passages WHERE kind != ?", (kind,))
+        with self._turn:
+            others = self._database.execute("SELECT row FROM passages WHERE kind != ?", (kind,))
             allowed[np.fromiter((row for (row,) in others), dtype=np.int64)] = False
-        return allowed
+        return None if allowed.all() else allowed
 
-    def _reading(self) -> closing[sqlite3.Connection]:
-        # Immutable: no locks and no journal, so a base works from a read-only disk.
-        address = f"file:{quote(bytes(self._path), safe='')}?mode=ro&immutable=1"
-        return closing(sqlite3.connect(address, uri=True))
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        with self._turn:
+            for values in self._database.execute(f"{_SELECT} ORDER BY row"):
+                digest.update(json.dumps(values).encode())
+        return digest.hexdigest()
 
-    def batches(self, size: int) -> Iterator[list[Passage]]:
-        for start in range(0, self.count(), size):
-            yield self.fetch(range(start, start + size))
+
+def _count(database: sqlite3.Connection) -> int:
+    return int(database.execute("SELECT max(row) + 1 FROM passages").fetchone()[0] or 0)
 
 
 def _insert(database: sqlite3.Connection, row: int, passage: Passage) -> bool:
