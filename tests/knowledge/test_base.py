@@ -205,3 +205,11 @@ def test_a_missing_source_is_named(tmp_path, folder, encoder):
 def test_no_source_at_all_is_refused(folder, encoder):
     with pytest.raises(InputError, match="No source"):
         build([], folder, encoder, on_progress=lambda *_: None)
+
+
+def test_a_bad_handout_is_found_before_a_large_source_is_read(tmp_path, folder, encoder):
+    (tmp_path / "large.jsonl").write_bytes(b"[" * 21_000_000)
+    (tmp_path / "handout.md").touch()
+    with pytest.raises(InputError, match="handout"):
+        sources = [tmp_path / "large.jsonl", tmp_path / "handout.md"]
+        build(sources, folder, encoder, on_progress=lambda *_: None)

@@ -45,11 +45,11 @@ class KnowledgeBase:
         self.fingerprint = manifest.fingerprint
         self._manifest = manifest
         self._rows_by_kind: dict[str, RowMask | None] = {}
-        data = folder / manifest.data
+        data, image = folder / manifest.data, manifest.image
         with self._reporting_damage():
             self._store = PassageStore(data)
             self._text = Index(data / TEXT_VECTORS, manifest.text.type)
-            self._image = manifest.image and Index(data / IMAGE_VECTORS, manifest.image.type)
+            self._image = Index(data / IMAGE_VECTORS, image.type) if image else None
             sizes = {name: (data / name).stat().st_size for name in manifest.file_sizes}
             if sizes != manifest.file_sizes or self._store.count() != len(self):
                 raise damaged(folder)

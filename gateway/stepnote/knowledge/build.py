@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ from stepnote.knowledge.store import PassageStore, PassageWriter
 from stepnote.knowledge.vectors import Vectors, VectorWriter
 
 READING = "Reading"
+_LARGE_SOURCE_BYTES = 20_000_000
 _READ_BETWEEN_REPORTS = 1000
 _READ_BETWEEN_SAVES = 20_000
 _ENCODED_BETWEEN_REPORTS = 256
@@ -64,14 +66,16 @@ def build(
     `credit` goes to passages that have none. The same call carries on from one that stopped.
     """
     text = _Encoding("text", TEXT_VECTORS, encoder.name, encoder.encode)
-    image = image_text and _Encoding("image", IMAGE_VECTORS, image_text.name, image_text.texts)
+    image = None
+    if image_text:
+        image = _Encoding("image", IMAGE_VECTORS, image_text.name, image_text.texts)
     with claimed(folder):
-        key = _key(sources, credit, folder)
+        key, ordered = _survey(sources, credit, folder)
         try:
             draft = Draft(folder, key)
             if draft.is_resumed:
                 _log.info("Carrying on from the unfinished build in %s.", folder)
-            _read(sources, credit, draft, on_progress)
+            _read(ordered, credit, draft, on_progress)
             manifest = _write_indexes(draft, text, image, on_progress)
             draft.publish(manifest)
         except (OSError, sqlite3.Error) as error:
@@ -82,20 +86,23 @@ def build(
     return manifest.passages
 
 
-def _key(sources: Sequence[Path], credit: str | None, folder: Path) -> str:
-    """Changes with anything that decides the passages."""
+def _survey(sources: Sequence[Path], credit: str | None, folder: Path) -> tuple[str, list[Path]]:
+    """Return a key that changes with whatever decides the passages, and the order of reading."""
     key = hashlib.sha256(json.dumps([FORMAT_VERSION, credit]).encode())
     with suppress(PackageNotFoundError):
         key.update(version("stepnote").encode())
     missing = [source for source in sources if not os.path.exists(source)]  # noqa: PTH110
     if missing or not sources:
         next(read_sources(missing, credit))  # It words the refusal.
+    sizes: Counter[Path] = Counter()
     for source in sources:
         for file in _files_under(source.absolute(), folder.resolve()):
             with suppress(OSError):
                 status = file.stat()
                 key.update(json.dumps([str(file), status.st_size, status.st_mtime_ns]).encode())
-    return key.hexdigest()
+                sizes[source] += status.st_size
+    # Large sources go last, so that a fault in a handout is not found after hours.
+    return key.hexdigest(), sorted(sources, key=lambda source: sizes[source] > _LARGE_SOURCE_BYTES)
 
 
 def _files_under(source: Path, left_out: Path) -> Iterator[Path]:

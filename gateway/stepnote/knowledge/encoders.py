@@ -24,7 +24,8 @@ class SentenceEncoder:
             at_once = 256 if self._model.device.type == "cuda" else 32
             found = self._model.encode(list(texts), batch_size=at_once, show_progress_bar=False)
         vectors = np.asarray(found, np.float32)
-        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+        vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+        return vectors
 
     @cached_property
     def _model(self) -> Any:
