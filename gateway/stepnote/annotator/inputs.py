@@ -1,6 +1,7 @@
 """Reads and checks everything that the user gave. No model is loaded for this."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +38,7 @@ class Files:
 class Inputs:
     files: Files
     settings: Settings
-    bases: list[KnowledgeBase]
+    bases: list[KnowledgeBase | str]  # with a retriever service, the names of its bases
     title: str | None
     subject: str | None
     language: str
@@ -51,10 +52,10 @@ def read_files(video: File, steps: Steps | None, transcript: File | None) -> Fil
     info = probe(path)
     spans = None
     if steps is not None:
-        is_file = isinstance(steps, str | os.PathLike)
-        given = (
-            read_steps(Path(steps), info.duration) if is_file else steps_from(steps, info.duration)
-        )
+        if isinstance(steps, str | os.PathLike):
+            given = read_steps(Path(steps), info.duration)
+        else:
+            given = steps_from(steps, info.duration)
         spans = [Span(start=step.start, end=step.end, label=step.text) for step in given]
     if transcript is not None:
         said: Transcript | None = Transcript(cues=read_transcript(Path(transcript)))
@@ -93,7 +94,10 @@ def read_inputs(
     return Inputs(
         files=files,
         settings=settings,
-        bases=[open_base(Path(folder), settings) for folder in folders],
+        bases=[
+            _base_name(given) if settings.retriever.url else open_base(Path(given), settings)
+            for given in folders
+        ],
         title=_one_line(title, "title"),
         subject=_one_line(subject, "subject"),
         language=written,
@@ -110,7 +114,23 @@ def open_base(folder: Path, settings: Settings) -> KnowledgeBase:
             f"The knowledge base {folder} was built with {base.encoder_name}, not "
             f"{settings.embedder.model}; build it again, or set STEPNOTE_EMBEDDER__MODEL."
         )
+    image_model = settings.retriever.model
+    if image_model and base.image_encoder_name not in (None, image_model):
+        raise InputError(
+            f"The image index of {folder} was built with {base.image_encoder_name}, not "
+            f"{image_model}; build it again, or set STEPNOTE_RETRIEVER__MODEL."
+        )
     return base
+
+
+def _base_name(given: File) -> str:
+    name = os.fspath(given)
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise InputError(
+            f"{name!r} is not the name of a base on the retriever service; give --kb such a name, "
+            "or unset STEPNOTE_RETRIEVER__URL to search a folder."
+        )
+    return name
 
 
 def _language_code(given: str, flag: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stepnote.annotator.inputs import Inputs
 from stepnote.annotator.trace import Trace, run_key
-from stepnote.annotator.wiring import Backends, role_named
+from stepnote.annotator.wiring import Backends
 from stepnote.backends.worker import Checkpoint, Worker
 from stepnote.document import Document, Run
 from stepnote.media.decode import Recording, decode
@@ -31,11 +31,15 @@ async def run_video(
     on_record: Callable[[Record], None] = lambda record: None,
 ) -> Document:
     files, settings = inputs.files, inputs.settings
+    # Before any long work. Whether anyone speaks is not known until the sound has been read.
+    backends.require_torch(_roles(inputs, has_speech=False))
+    served = await backends.check(_roles(inputs, has_speech=_listens(inputs)))
     with tempfile.TemporaryDirectory(prefix="stepnote-") as folder:
         recording, speech = await _read(inputs, Path(folder), on_progress)
         roles = _roles(inputs, has_speech=bool(speech))
         on_progress("Preparing the models", 0, 1)
         revisions = await asyncio.to_thread(backends.prepare, roles)
+        revisions |= {name: served[name] for name in roles if name in served}
         records = trace.resume(await asyncio.to_thread(run_key, inputs, revisions)) if trace else []
         for record in records:
             on_record(record)
@@ -69,7 +73,7 @@ async def run_video(
         run=Run(
             version=version("stepnote"),
             profile=settings.profile,
-            models={name: role_named(settings, name).model for name in roles},
+            models=backends.model_names(roles),
         ),
     )
 
@@ -78,8 +82,7 @@ async def _read(
     inputs: Inputs, folder: Path, on_progress: OnProgress
 ) -> tuple[Recording, list[tuple[float, float]]]:
     files, windows = inputs.files, inputs.settings.windows
-    in_english = files.transcript is not None and files.transcript.language == "en"
-    listens = inputs.speech and files.info.has_audio and not in_english
+    listens = _listens(inputs)
 
     def work(checkpoint: Checkpoint) -> tuple[Recording, list[tuple[float, float]]]:
         def advance(seconds: float) -> None:
@@ -107,6 +110,12 @@ async def _read(
         await asyncio.to_thread(reader.close)
 
 
+def _listens(inputs: Inputs) -> bool:
+    files = inputs.files
+    in_english = files.transcript is not None and files.transcript.language == "en"
+    return inputs.speech and files.info.has_audio and not in_english
+
+
 def _roles(inputs: Inputs, *, has_speech: bool) -> list[str]:
     """Only what this run can need, so that nothing else is downloaded."""
     needed = {
@@ -115,6 +124,7 @@ def _roles(inputs: Inputs, *, has_speech: bool) -> list[str]:
         "expstar": inputs.notes,
         "speech": has_speech,
         "embedder": True,
+        "retriever": inputs.notes,
         "frames": inputs.files.steps is None,
     }
     return [name for name, is_needed in needed.items() if is_needed]

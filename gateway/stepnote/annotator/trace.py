@@ -13,14 +13,20 @@ from stepnote.knowledge.starter_base import starter_fingerprint
 from stepnote.pipeline.records import Record
 
 _RECORD: TypeAdapter[Record] = TypeAdapter(Record)
-_TRANSPORT = {"api_key", "timeout", "concurrency"}
+_TRANSPORT = {"api_key", "timeout", "concurrency", "patience"}
 
 
 def run_key(inputs: Inputs, revisions: Mapping[str, str]) -> str:
-    """A hash of the content of everything that can change a result."""
+    """A hash of the content of everything that can change a result.
+
+    `revisions` identifies each role's weights, and the bases of a retriever service.
+    """
     with inputs.files.video.open("rb") as video:
         video_hash = hashlib.file_digest(video, "sha256").hexdigest()
     roles = dict.fromkeys(("vlm", "aggregator", "expstar", "speech"), _TRANSPORT)
+    # A service states its weights and bases, so where it runs does not matter.
+    roles |= dict.fromkeys(("embedder", "retriever"), _TRANSPORT | {"url"})
+    bases = [base if isinstance(base, str) else base.fingerprint for base in inputs.bases]
     transcript = inputs.files.transcript
     parts = [
         video_hash,
@@ -29,7 +35,7 @@ def run_key(inputs: Inputs, revisions: Mapping[str, str]) -> str:
         [inputs.title, inputs.language, inputs.spoken_language, inputs.speech, inputs.notes],
         inputs.settings.model_dump(exclude=roles),
         revisions,
-        [starter_fingerprint(), *(base.fingerprint for base in inputs.bases)],
+        [starter_fingerprint(), *bases],
         _pipeline_hash(),
     ]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

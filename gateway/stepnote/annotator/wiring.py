@@ -3,8 +3,9 @@
 import asyncio
 import gc
 from collections.abc import Sequence
+from importlib.util import find_spec
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from stepnote import hub
 from stepnote.backends.http import Server
@@ -14,29 +15,34 @@ from stepnote.backends.local_speech import LocalSpeech
 from stepnote.backends.remote_chat import RemoteChat
 from stepnote.backends.remote_speech import RemoteSpeech
 from stepnote.backends.worker import Worker
+from stepnote.errors import InputError, ModelError
 from stepnote.knowledge.base import KnowledgeBase
-from stepnote.pipeline.ports import Chat, Models, Speech
+from stepnote.pipeline.ports import Chat, Embedder, Models, Speech
 from stepnote.settings.schema import Role, Settings
+
+if TYPE_CHECKING:  # gRPC is imported only by a run that has a service
+    from stepnote.backends.remote_search import RemoteEmbedder, RemoteRetriever
 
 
 class Backends:
-    """The adapters of one or more runs. Each model loads on first use, and only once."""
+    """The adapters of one run, or of several in turn. Each model loads on first use, and once."""
 
-    def __init__(self, settings: Settings, bases: Sequence[KnowledgeBase] = ()) -> None:
+    def __init__(self, settings: Settings, bases: Sequence[KnowledgeBase | str] = ()) -> None:
+        """`bases` are opened bases, or the names of bases on the retriever service."""
         self._settings = settings
         self._worker = Worker()
-        self._servers: list[Server] = []
+        self._servers: dict[str, Server] = {}
+        self._services: dict[str, RemoteEmbedder | RemoteRetriever] = {}
         self._local_chats: dict[str, LocalChat] = {}
-        self._embedder = embedder = LocalEmbedder(settings.embedder, self._worker)
+        embedder = self._embedder()
+        self._searcher = self._retriever(bases, embedder)
         chats = (settings.vlm, settings.aggregator, settings.expstar)
         self.models = Models(
             vlm=self._chat("vlm", settings.vlm),
             aggregator=self._chat("aggregator", settings.aggregator),
             expstar=self._chat("expstar", settings.expstar),
             embedder=embedder,
-            retriever=LocalRetriever(
-                bases, embedder.sentences, self._worker, starter=settings.retrieval.starter
-            ),
+            retriever=self._searcher,
             speech=self._speech(settings.speech),
             # In process, steps side by side would only evict each other's cached prompts.
             steps_at_once=min(role.concurrency if role.url else 1 for role in chats),
@@ -51,27 +57,76 @@ class Backends:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        for server in self._servers:
+        await asyncio.to_thread(self._worker.close)  # first, since it may be calling the embedder
+        for server in set(self._servers.values()):
             await server.close()
-        await asyncio.to_thread(self._worker.close)
+        for service in self._services.values():
+            await service.channel.close()
+
+    async def check(self, roles: Sequence[str]) -> dict[str, str]:
+        """Ask each of these roles' servers once. Returns what identifies its weights."""
+        remote = self._servers | self._services
+        chosen = {name: remote[name] for name in roles if name in remote}
+        identities = {server: await server.check() for server in dict.fromkeys(chosen.values())}
+        query = self._settings.retrieval.query
+        needs_images = "retriever" in roles and query not in ("text", "fusion")
+        if needs_images and not self._searcher.image_model:
+            raise InputError(
+                f"The query {query} needs a knowledge base with an image index, and its encoder "
+                "in STEPNOTE_RETRIEVER__MODEL; give the retriever both, or set "
+                "STEPNOTE_RETRIEVAL__QUERY to text."
+            )
+        return {name: identities[server] for name, server in chosen.items()}
+
+    async def describe(self, name: str) -> str:
+        """What the "embedder" or "retriever" service holds, in one line. It is tried only once."""
+        return await self._services[name].describe()
+
+    def require_torch(self, roles: Sequence[str]) -> None:
+        """Refuse a role that would run a model in this process, in an install that cannot."""
+        local = self._in_process(roles)
+        if local and find_spec("torch") is None:
+            name = "embedder" if local[0] == "frames" else local[0]
+            raise ModelError(
+                f"The {name} role has no server, and this install has no torch to run it with; "
+                f"set STEPNOTE_{name.upper()}__URL, or install stepnote with its dependencies."
+            )
 
     def prepare(self, roles: Sequence[str]) -> dict[str, str]:
-        """Download and convert these roles' models. Returns what identifies each one's weights."""
+        """Download and convert the models that run here. Returns what identifies their weights."""
+        self.require_torch(roles)
         revisions = {}
-        for name in roles:
-            role = role_named(self._settings, name)
+        for name in self._in_process(roles):
+            model = role_named(self._settings, name).model
             adapter = getattr(self.models, name, None)
             if isinstance(adapter, LocalChat | LocalSpeech):
                 adapter.prepare()
-            revisions[name] = role.url or hub.revision(role.model)
+            if isinstance(adapter, LocalRetriever) and adapter.image_text:
+                adapter.image_text.texts(["Load."])
+                # An open_clip name is not on the hub, and its tag fixes the weights.
+                revisions[name] = hub.revision(model) if hub.cached(model) else model
+            else:
+                revisions[name] = hub.revision(model)
         return revisions
+
+    def model_names(self, roles: Sequence[str]) -> dict[str, str]:
+        """The retriever has a model of its own only where it searches an image index."""
+        names = {name: role_named(self._settings, name).model for name in roles}
+        if "retriever" in names:
+            names["retriever"] = self._searcher.image_model
+        return {name: model for name, model in names.items() if model}
 
     def release_early_models(self) -> None:
         """Speech and frame vectors are needed only before the steps are written."""
-        self._embedder.frames.release()
+        if isinstance(self.models.embedder, LocalEmbedder):
+            self.models.embedder.frames.release()
         if isinstance(self.models.speech, LocalSpeech):
             self.models.speech.release()
         gc.collect()
+
+    def _in_process(self, roles: Sequence[str]) -> list[str]:
+        with_a_model = self.model_names(roles)
+        return [name for name in with_a_model if not role_named(self._settings, name).url]
 
     def _chat(self, name: str, role: Role) -> Chat:
         if role.url:
@@ -87,13 +142,44 @@ class Backends:
 
     def _server(self, name: str, role: Role) -> Server:
         # Roles that share a server share its bound on concurrency too.
-        for server in self._servers:
-            if server.role == role:
-                return server
-        self._servers.append(Server(name, role))
-        return self._servers[-1]
+        shared = next((server for server in self._servers.values() if server.role == role), None)
+        return self._servers.setdefault(name, shared or Server(name, role))
+
+    def _embedder(self) -> Embedder:
+        if not self._settings.embedder.url:
+            return LocalEmbedder(self._settings.embedder, self._worker)
+        from stepnote.backends.remote_search import RemoteEmbedder
+
+        self._services["embedder"] = embedder = RemoteEmbedder(self._settings.embedder)
+        return embedder
+
+    def _retriever(
+        self, bases: Sequence[KnowledgeBase | str], embedder: Embedder
+    ) -> "LocalRetriever | RemoteRetriever":
+        settings = self._settings
+        if not settings.retriever.url:
+            opened = [base for base in bases if isinstance(base, KnowledgeBase)]
+            assert len(opened) == len(bases)
+            return LocalRetriever(settings, opened, embedder, self._worker)
+        from stepnote.backends.remote_search import RemoteRetriever
+
+        names = [base for base in bases if isinstance(base, str)]
+        assert len(names) == len(bases)
+        self._services["retriever"] = retriever = RemoteRetriever(
+            settings.retriever, settings.embedder.model, names, starter=settings.retrieval.starter
+        )
+        return retriever
 
 
 def role_named(settings: Settings, name: str) -> Role:
-    encoders = {"embedder": settings.embedder.model, "frames": settings.embedder.image_model}
-    return Role(model=encoders[name]) if name in encoders else getattr(settings, name)
+    """The model and the URL of any role. "frames" is the embedder's image model."""
+    embedder, retriever = settings.embedder, settings.retriever
+    services = {
+        "embedder": (embedder.model, embedder.url),
+        "frames": (embedder.image_model, embedder.url),
+        "retriever": (retriever.model, retriever.url),
+    }
+    if name in services:  # their sections have checked them, by rules of their own
+        return Role.model_construct(model=services[name][0], url=services[name][1])
+    role: Role = getattr(settings, name)
+    return role

@@ -1,21 +1,24 @@
 """The Embedder and Retriever ports in this process."""
 
+import asyncio
 from collections.abc import Sequence
-from functools import cached_property
+from concurrent.futures import wait
+from dataclasses import dataclass
 
 from PIL.Image import Image
 
 from stepnote import hub
-from stepnote.backends.worker import Worker
-from stepnote.knowledge.base import KnowledgeBase
+from stepnote.backends.worker import Checkpoint, Worker
+from stepnote.knowledge.base import KnowledgeBase, TextEncoder
 from stepnote.knowledge.encoders import FrameEncoder, SentenceEncoder
+from stepnote.knowledge.image_text import load_image_text_encoder
 from stepnote.knowledge.library import Library
 from stepnote.knowledge.passage import Hit
 from stepnote.knowledge.query import Query
 from stepnote.knowledge.starter_base import open_starter
-from stepnote.pipeline.ports import Floats
+from stepnote.pipeline.ports import Embedder, Floats
 from stepnote.settings import cache_folder
-from stepnote.settings.schema import EmbedderRole
+from stepnote.settings.schema import EmbedderRole, Settings
 
 
 class LocalEmbedder:
@@ -34,25 +37,57 @@ class LocalEmbedder:
 
 
 class LocalRetriever:
+    """Its text vectors come from the embedder, wherever that runs."""
+
     def __init__(
-        self,
-        bases: Sequence[KnowledgeBase],
-        encoder: SentenceEncoder,
-        worker: Worker,
-        *,
-        starter: bool,
+        self, settings: Settings, bases: Sequence[KnowledgeBase], embedder: Embedder, worker: Worker
     ) -> None:
-        self._own = list(bases)
-        self._encoder = encoder
+        image_model = settings.retriever.model
+        sees = (
+            image_model
+            and settings.retrieval.query != "text"
+            and any(base.image_encoder_name for base in bases)
+        )
+        self.image_text = load_image_text_encoder(image_model) if sees else None
+        self.image_model = image_model if sees else ""
+        self._text_model = settings.embedder.model
+        self._bases = list(bases)
+        self._lacks_starter = settings.retrieval.starter
+        self._embedder = embedder
         self._worker = worker
-        self._starter = starter
 
     async def search(self, query: Query, k: int) -> list[Hit]:
-        return await self._worker.run_model(
-            self._encoder.name, lambda _: self._library.search(query, k)
-        )
+        loop = asyncio.get_running_loop()
 
-    @cached_property
-    def _library(self) -> Library:
-        starter = [open_starter(self._encoder, cache_folder())] if self._starter else []
-        return Library([*self._own, *starter], self._encoder)
+        def work(checkpoint: Checkpoint) -> list[Hit]:
+            encoder: TextEncoder = (
+                self._embedder.sentences
+                if isinstance(self._embedder, LocalEmbedder)
+                else _FromThread(self._text_model, self._embedder, loop, checkpoint)
+            )
+            if self._lacks_starter:
+                self._bases.append(open_starter(encoder, cache_folder()))
+                self._lacks_starter = False
+            return Library(self._bases, encoder, self.image_text).search(query, k)
+
+        return await self._worker.run_model(self.image_model or self._text_model, work)
+
+
+@dataclass(frozen=True)
+class _FromThread:
+    """A remote embedder, for code that blocks."""
+
+    name: str
+    embedder: Embedder
+    loop: asyncio.AbstractEventLoop
+    checkpoint: Checkpoint
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        call = asyncio.run_coroutine_threadsafe(self.embedder.texts(texts), self.loop)
+        try:
+            while not call.done():
+                self.checkpoint()
+                wait([call], timeout=0.1)
+            return call.result()
+        finally:
+            call.cancel()

@@ -1,0 +1,1 @@
+"""The embedder and the retriever, each as a gRPC server."""

@@ -1,0 +1,1 @@
+"""The embedder service: vectors of texts and of frames."""

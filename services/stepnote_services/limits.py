@@ -1,0 +1,38 @@
+"""What one request may hold, and the checks of it."""
+
+import io
+from collections.abc import Sequence
+
+from PIL import Image
+
+from stepnote_proto.v1.common_pb2 import Limits
+from stepnote_services.errors import invalid
+
+# The encoders read under 2,000 characters of a text, and under 500 pixels of a side.
+LIMITS = Limits(
+    message_bytes=4 * 2**20, texts=256, text_characters=4000, frames=32, frame_side=1024
+)
+
+
+def check_texts(texts: Sequence[str]) -> None:
+    if len(texts) > LIMITS.texts:
+        raise invalid(f"a request holds at most {LIMITS.texts} texts")
+    if any(len(text) > LIMITS.text_characters for text in texts):
+        raise invalid(f"a text holds at most {LIMITS.text_characters} characters")
+
+
+def check_frames(jpegs: Sequence[bytes]) -> None:
+    if len(jpegs) > LIMITS.frames:
+        raise invalid(f"a request holds at most {LIMITS.frames} frames")
+
+
+def decode_frame(jpeg: bytes) -> Image.Image:
+    try:
+        frame = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
+        if max(frame.size) <= LIMITS.frame_side:  # known from the header, before any decoding
+            return frame.convert("RGB")
+    except Image.DecompressionBombError:
+        pass
+    except (OSError, ValueError):
+        raise invalid("a frame is not a whole JPEG file") from None
+    raise invalid(f"a frame's sides are at most {LIMITS.frame_side} pixels")

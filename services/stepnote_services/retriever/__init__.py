@@ -1,0 +1,1 @@
+"""The retriever service: searches of knowledge bases."""

@@ -1,0 +1,93 @@
+import ast
+import re
+import subprocess
+import sys
+import tomllib
+from importlib.metadata import packages_distributions, requires, version
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+MAIN = set(PROJECT["project"]["dependencies"])
+STUBS = ROOT / "proto/stepnote_proto/v1"
+TORCH = {"torch", "torchvision", "transformers", "sentence-transformers", "open-clip-torch"}
+# Only models that run in the gateway's own process need these.
+IN_PROCESS_ONLY = {"num2words", "onnx"}
+
+
+def group(name):
+    entries = PROJECT["dependency-groups"][name]
+    nested = [[e] if isinstance(e, str) else group(e["include-group"]) for e in entries]
+    return {requirement for part in nested for requirement in part}
+
+
+def names(requirements):
+    return {canonicalize_name(Requirement(text).name) for text in requirements}
+
+
+def test_the_stubs_are_current(tmp_path):
+    def stubs(folder):
+        return {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*_pb2*")}
+
+    for generator in ("grpcio-tools", "mypy-protobuf"):
+        assert f"{generator}=={version(generator)}" in group("dev"), "install the dev group"
+    subprocess.run([sys.executable, ROOT / "proto/generate.py", tmp_path], check=True)
+    assert stubs(tmp_path / "stepnote_proto/v1") == stubs(STUBS), "run python proto/generate.py"
+
+
+@pytest.mark.parametrize(
+    ("package", "stub", "pattern"),
+    [
+        ("protobuf", "embedder_pb2.py", r"Protobuf Python Version: (\S+)"),
+        ("grpcio", "embedder_pb2_grpc.py", r"GRPC_GENERATED_VERSION = '(\S+)'"),
+    ],
+)
+def test_the_oldest_runtime_allowed_is_the_one_that_the_stubs_demand(package, stub, pattern):
+    demanded = re.search(pattern, (STUBS / stub).read_text(encoding="utf-8"))[1]
+    assert f"{package}>={demanded}" in MAIN
+
+
+def test_the_groups_together_are_the_main_list():
+    together = group("gateway") | group("embedder") | group("retriever-cpu")
+    assert together <= MAIN
+    assert names(MAIN - together) <= IN_PROCESS_ONLY
+
+
+def test_the_two_retriever_groups_differ_only_in_faiss():
+    assert names(group("retriever") - group("retriever-cpu")) == {"faiss-gpu"}
+    assert names(group("retriever-cpu") - group("retriever")) == {"faiss-cpu"}
+
+
+def test_nothing_in_the_gateway_group_pulls_in_torch():
+    found, waiting = set(), names(group("gateway"))
+    while waiting:
+        found.add(name := waiting.pop())
+        needs = [Requirement(text) for text in requires(name) or []]
+        always = [need for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
+        waiting |= {canonicalize_name(need.name) for need in always} - found
+    assert "tokenizers" in found and not found & TORCH
+
+
+@pytest.mark.parametrize(
+    ("folder", "requirements"),
+    [
+        ("gateway/stepnote", MAIN | {"ctranslate2"}),  # faster-whisper pins it
+        ("gateway/stepnote/knowledge", group("retriever-cpu")),
+        ("services/stepnote_services", group("embedder")),
+    ],
+)
+def test_every_library_that_is_imported_is_declared(folder, requirements):
+    imported = set()
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module.partition(".")[0])
+    libraries = {m for m in imported - sys.stdlib_module_names if not m.startswith("stepnote")}
+    providers, declared = packages_distributions(), names(requirements)
+    assert {m for m in libraries if not names(providers.get(m, [])) & declared} == set()
