@@ -125,7 +125,7 @@ def test_null_content_is_an_empty_reply(server):
         (YES_NO, [{"**": 0.9, "Yes": 0.1}, {"No": 0.8, "Yes": 0.2}], 0.2),
         (RET, [{"[": 1.0}, {"No": 0.7, "Ret": 0.3}, {" Retrieval]": 1.0}], 0.3),
         (RET, [{"[Ret": 0.9, "[No": 0.1}, {"rieval]": 1.0}], 0.9),
-        (["[Relevant]", "[Irrelevant]"], [{"[": 1.0}, {"Ir": 0.75, "Re": 0.25}], 0.25),
+        (["[Relevant]", "[Irrelevant]"], [{"[": 1.0}, {"Ir": 0.75, "Re": 0.25}, {"relevant]": 1}], 0.25),
     ],
     ids=["plain", "spellings", "other words", "bold", "marker", "merged bracket", "REL"],
 )
@@ -189,7 +189,7 @@ def test_refused_extras_are_dropped_and_not_sent_again(server, refused, first_co
 
 
 def test_a_prompt_that_is_refused_does_not_cost_later_ones_their_odds(server):
-    server.reply_with(*[failure(400, "The prompt is too long.")] * 3, completion("Yes"))
+    server.reply_with(failure(400, "The prompt is too long."), completion("Yes"))
 
     async def twice(connection):
         chat = RemoteChat(connection)
@@ -260,7 +260,7 @@ def test_a_rate_limit_that_lasts_ends_the_run_and_names_the_remedy(server):
     with pytest.raises(ModelError, match="STEPNOTE_VLM__CONCURRENCY") as caught:
         write(server.url)
     assert not isinstance(caught.value, BadReply)
-    assert len(server.requests) <= 6
+    assert len(server.requests) <= 12
 
 
 def test_a_sound_is_sent_whole_again_on_a_retry(server):

@@ -69,7 +69,7 @@ class FakeChat(Script):
         self._turns_to_wait = turns_to_wait
         self.waiting = self.most_at_once = 0
 
-    async def write(self, messages, *, max_tokens, temperature, seed):
+    async def write(self, messages, *, max_tokens, temperature, seed, constraint=""):
         answer = await self._reply(messages)
         return answer if isinstance(answer, Reply) else Reply(answer, finished=True)
 

@@ -25,6 +25,7 @@ PROMPTS = {
     **_prompt("retrieve", _STEP, yes="[Retrieval]", no="[No Retrieval]", threshold=0.5),
     **_prompt("relevant", f"{_STEP} passage", yes="[Relevant]", no="[Irrelevant]", threshold=0.5),
     **_prompt("notes", f"{_STEP} passages", reply=r"OK (?P<principle>[^|]*)\|(?P<safety>.*)"),
+    **_prompt("meant", "narration order", yes="Yes", no="No", threshold=0.5),
     **_prompt("heading", "narration", reply=_TEXT),
     **_prompt("translate", "language text", reply=_TEXT),
 }
@@ -37,8 +38,7 @@ class Question:
     images: tuple = ()
 
     def __getitem__(self, field):
-        found = re.search(rf"(?s)@@{field} (.*?)(?=\n@@|\Z)", self.text)
-        return found[1] if found else ""
+        return "\n".join(re.findall(rf"(?s)@@{field} (.*?)(?=\n@@|\Z)", self.text))
 
 
 WELL_BEHAVED = {
@@ -49,6 +49,7 @@ WELL_BEHAVED = {
     "procedure": lambda asked: f"OK {asked['narration'] or asked['instruction']}",
     "retrieve": 0.9,
     "relevant": 0.9,
+    "meant": 0.9,
     "notes": "OK |",
     "heading": lambda asked: f"OK {max(re.findall('[a-z]+', asked['narration']), key=len)}",
     "translate": lambda asked: f"OK {asked['text']}",

@@ -62,6 +62,7 @@ class FakeServer:
         self.segments = []  # what the audio routes hear, as (start, end, text)
         self.respond = lambda request: None
         self.requests = []
+        self.listing = failure(404)  # the answer to GET /models
         self.closing = threading.Event()  # wait on it to leave a request unanswered
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.fake = self
@@ -99,11 +100,16 @@ class FakeServer:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(self.server.fake.listing)
+
     def do_POST(self):
         data = self.rfile.read(int(self.headers["Content-Length"]))
         kind = self.headers["Content-Type"]
         body = json.loads(data) if kind == "application/json" else _form(kind, data)
-        response = self.server.fake.handle(Request(self.path, dict(self.headers), body))
+        self._send(self.server.fake.handle(Request(self.path, dict(self.headers), body)))
+
+    def _send(self, response):
         content = response.body
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
         with suppress(ConnectionError):  # the client may have been interrupted
@@ -138,4 +144,5 @@ def variables_for(url):
     }
     for role in ("VLM", "AGGREGATOR", "EXPSTAR", "SPEECH"):
         variables |= {f"STEPNOTE_{role}__URL": url, f"STEPNOTE_{role}__MODEL": role.lower()}
+        variables[f"STEPNOTE_{role}__PATIENCE"] = "1"
     return variables | {"STEPNOTE_RETRIEVAL__STARTER": "false"}

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from stepnote.knowledge.passage import Passage
+from stepnote.knowledge.query import Query
 from stepnote.pipeline.expstar import Commentator
 from tests.fakes.ports import (
     FakeChat,
@@ -60,7 +61,7 @@ def consult(chat, k=5, **options):
         ["Fill the jug.", "Warm the jug."],
         [FakeFootage(9).frame(7)],
     )
-    work = commentator.consult("Stir in the sugar.", {"principle": "a query"}, **options)
+    work = commentator.consult("Stir in the sugar.", [Query("a query", kind="principle")], **options)
     findings = asyncio.run(work)
     return [hit.passage.id for hit in findings.relevant.get("principle", [])], retriever.searches
 

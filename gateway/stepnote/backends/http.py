@@ -1,98 +1,204 @@
 """Requests to an OpenAI-compatible server: bounded, retried, and with errors that name it."""
 
 import asyncio
+import logging
+import random
+from contextlib import suppress
 from typing import Any
 
 import httpx
-from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt
-from tenacity.wait import wait_exponential
+from pydantic import BaseModel, ValidationError
 
 from stepnote.errors import ModelError
 from stepnote.pipeline.ports import BadReply
 from stepnote.settings.schema import Role
 
-_ATTEMPTS = 4
-_BUSY = {408, 429, 502, 503, 504}
+log = logging.getLogger(__name__)
+
+_FIRST_PAUSE = 0.5
+_LONGEST_PAUSE = 8.0
+_LISTING_TIMEOUT = 15.0
+_RETRIES_OF_A_FAULT = 2  # a 500 may be this request's own doing, and then it would never pass
 
 
 class Refused(BadReply):
     """The server did not accept this request as it was written."""
 
+    def __init__(self, server: str, complaint: str) -> None:
+        super().__init__(f"{server} refused the request: {complaint[:200].rstrip('.')}")
+        self.complaint = complaint
+
 
 class _Unavailable(Exception):
-    pass
+    def __init__(self, cause: str, remedy: str, *, wait: float = 0, cost: float = 0) -> None:
+        super().__init__(cause)
+        self.remedy = remedy
+        self.wait = wait  # that the server asked for
+        self.cost = cost  # seconds spent on the attempt
+
+
+class _Served(BaseModel):
+    id: str
+    root: str | None = None
+    parent: str | None = None
+    max_model_len: int | None = None
+
+
+class _Listing(BaseModel):
+    data: list[_Served]
 
 
 class Server:
     def __init__(self, name: str, role: Role) -> None:
         self.model = role.model
         self.role = role
-        self._name = f"the {name} server at {role.url}"
-        self._variable = f"STEPNOTE_{name.upper()}"
+        self.name = f"the {name} server at {role.url}"
+        self.variable = f"STEPNOTE_{name.upper()}"
+        self.context: int | None = None  # in tokens, where the server tells it
+        self._identity: str | None = None
+        self._answered_as: object = None
+        self._is_away = False
         self._slots = asyncio.Semaphore(role.concurrency)
         key = role.api_key.get_secret_value() if role.api_key else None
         self._client = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(None, connect=5),
+            limits=httpx.Limits(max_connections=None),
         )
 
     async def close(self) -> None:
         await self._client.aclose()
 
-    async def post(self, path: str, **request: Any) -> Any:
-        patiently = AsyncRetrying(
-            retry=retry_if_exception_type(_Unavailable),
-            stop=stop_after_attempt(_ATTEMPTS),
-            wait=wait_exponential(multiplier=0.5),
-            reraise=True,
-        )
-        try:
-            response: httpx.Response = await patiently(self._post_once, path, request)
-        except _Unavailable as error:
-            raise ModelError(
-                f"No answer came from {self._name} ({error}); start it or correct "
-                f"{self._variable}__URL, then run again to resume."
-            ) from error
-        return self._body(response)
+    async def check(self) -> str:
+        """Make sure that the server has this model, and return what identifies its weights.
 
-    async def _post_once(self, path: str, request: dict[str, Any]) -> httpx.Response:
+        Some servers answer for any name with whichever model they hold, so their list is read.
+        """
+        response = await self._patiently("GET", "/models", min(self.role.timeout, _LISTING_TIMEOUT))
+        if response.status_code == 401:
+            raise self._key_refused()
         try:
-            async with self._slots, asyncio.timeout(self.role.timeout):
-                response = await self._client.post(f"{self.role.url}{path}", **request)
-        except TimeoutError as error:
-            raise _Unavailable(f"it took over {self.role.timeout:g} s") from error
+            served = _Listing.model_validate_json(response.content).data
+        except ValidationError:  # it keeps no list, so its first answer has to tell
+            return self._identity or f"{self.role.url} {self.model}"
+        spellings = {self.model, f"{self.model}:latest", f"models/{self.model}"}
+        found = next((model for model in served if model.id in spellings), None)
+        if found is None:
+            others = self._plain(", ".join(model.id for model in served[:5]))[:200] or "no model"
+            raise ModelError(
+                f"{self.model} is not on {self.name}, which serves {others}; correct "
+                f"{self.variable}__MODEL or {self.variable}__URL."
+            )
+        base = next((model for model in served if model.id == found.parent), found)
+        identity = " ".join(filter(None, (self.role.url, found.id, found.root, base.root)))
+        if self._identity not in (None, identity):
+            raise ModelError(
+                f"Other weights now answer to {self.model} on {self.name}; restore the earlier "
+                "model and run again to resume, or run again as it is to start afresh."
+            )
+        self._identity, self.context = identity, base.max_model_len
+        return identity
+
+    async def post(self, path: str, **request: Any) -> Any:
+        for retries in range(_RETRIES_OF_A_FAULT + 1):
+            response = await self._patiently("POST", path, self.role.timeout, **request)
+            if response.status_code != 500 or retries == _RETRIES_OF_A_FAULT:
+                break
+            await asyncio.sleep(_FIRST_PAUSE * 2**retries)
+        answer = self._body(response)
+        answered_as = answer.get("model") if isinstance(answer, dict) else None
+        if self._identity and (self._is_away or answered_as != self._answered_as):
+            await self.check()  # it may have been restarted with another model
+        self._is_away, self._answered_as = False, answered_as
+        return answer
+
+    def unreadable(self) -> BadReply:
+        return BadReply(f"{self.name} did not answer in OpenAI's format")
+
+    async def _patiently(
+        self, method: str, path: str, limit: float, **request: Any
+    ) -> httpx.Response:
+        waited, pause = 0.0, _FIRST_PAUSE
+        patience = self.role.patience
+        # The slot is held through the pauses, so that a full server gets fewer requests.
+        async with self._slots:
+            while True:
+                try:
+                    return await self._once(method, path, limit, request)
+                except _Unavailable as error:
+                    # The first attempt is free, so that one stalled request is sent again.
+                    waited += error.cost if waited else 0
+                    if waited >= patience:
+                        raise ModelError(
+                            f"No answer came from {self.name} ({error}); {error.remedy}, "
+                            "then run again to resume."
+                        ) from None
+                    if not self._is_away:
+                        log.warning("Waiting up to %g s for %s (%s).", patience, self.name, error)
+                    self._is_away = True
+                    wait = min(max(error.wait, pause * random.uniform(1, 1.3)), patience - waited)
+                await asyncio.sleep(wait)
+                waited, pause = waited + wait, min(2 * pause, _LONGEST_PAUSE)
+
+    async def _once(
+        self, method: str, path: str, limit: float, request: dict[str, Any]
+    ) -> httpx.Response:
+        start_it = f"start it or correct {self.variable}__URL"
+        ease_it = f"lower {self.variable}__CONCURRENCY"
+        try:
+            async with asyncio.timeout(limit):
+                response = await self._client.request(method, f"{self.role.url}{path}", **request)
+        except TimeoutError:
+            remedy = f"raise {self.variable}__TIMEOUT or {ease_it}"
+            raise _Unavailable(f"it took over {limit:g} s", remedy, cost=limit) from None
         except httpx.RequestError as error:
-            raise _Unavailable(str(error) or type(error).__name__) from error
-        if response.status_code in _BUSY:
-            raise _Unavailable(f"status {response.status_code}")
+            cost = 5 if isinstance(error, httpx.ConnectTimeout) else 0
+            raise _Unavailable(str(error) or type(error).__name__, start_it, cost=cost) from None
+        status = response.status_code
+        if status in (429, 503, 529):
+            remedy = f"wait for it or {ease_it}"
+            raise _Unavailable(f"status {status}: full or starting", remedy, wait=_asked(response))
+        if status in (408, 502, 504):
+            raise _Unavailable(f"status {status}", start_it)
         return response
 
     def _body(self, response: httpx.Response) -> Any:
         status = response.status_code
         if status in (401, 403):
-            raise ModelError(f"The key was refused by {self._name}; set {self._variable}__API_KEY.")
-        if status in (404, 405) or response.is_redirect:
+            raise self._key_refused()
+        if status in (404, 405, 501) or response.is_redirect:
             raise ModelError(
-                f"{self.model} is not on {self._name} (status {status}); correct "
-                f"{self._variable}__MODEL or {self._variable}__URL."
+                f"{self.model} is not served for this role by {self.name} (status {status}); "
+                f"correct {self.variable}__MODEL or {self.variable}__URL."
             )
-        if status in (400, 422):
-            raise Refused(f"{self._name} refused the request: {self._complaint(response)}")
+        if status in (400, 413, 422):
+            raise Refused(self.name, self._complaint(response))
         if not response.is_success:
-            raise BadReply(f"{self._name} answered with status {status}")
+            raise BadReply(f"{self.name} failed: {self._complaint(response)[:200].rstrip('.')}")
         try:
             return response.json()
         except ValueError:
             raise self.unreadable() from None
 
-    def unreadable(self) -> BadReply:
-        return BadReply(f"{self._name} did not answer in OpenAI's format")
+    def _key_refused(self) -> ModelError:
+        return ModelError(f"The key was refused by {self.name}; set {self.variable}__API_KEY.")
 
     def _complaint(self, response: httpx.Response) -> str:
         try:
-            message = str(response.json()["error"]["message"])
-        except (ValueError, LookupError, TypeError):
-            message = f"status {response.status_code}"
+            body = response.json()
+        except ValueError:
+            body = None
+        while isinstance(body, dict):
+            body = body.get("error") or body.get("message") or body.get("detail")
+        return self._plain(str(body or f"status {response.status_code}"))[:2000]
+
+    def _plain(self, text: str) -> str:
         if self.role.api_key:
-            message = message.replace(self.role.api_key.get_secret_value(), "[key]")
-        return " ".join(message.split())[:200].rstrip(".")
+            text = text.replace(self.role.api_key.get_secret_value(), "[key]")
+        return " ".join(text.split())
+
+
+def _asked(response: httpx.Response) -> float:
+    with suppress(ValueError):
+        return max(int(response.headers.get("Retry-After", "")), 0)
+    return 0

@@ -33,7 +33,13 @@ class LocalChat:
             quantised_chat(self._model)
 
     async def write(
-        self, messages: Sequence[Message], *, max_tokens: int, temperature: float, seed: int
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        seed: int,
+        constraint: str = "",
     ) -> Reply:
         def work(checkpoint: Checkpoint) -> Reply:
             prompt, pictures = self._encode(messages)
@@ -62,11 +68,14 @@ class LocalChat:
         return await self._worker.run_model(self._model, work)
 
     def _encode(self, messages: Sequence[Message]) -> tuple[list[int], dict[str, Any]]:
+        opening = messages[-1].text if messages[-1].role == "assistant" else ""
+        messages = messages[:-1] if opening else messages
         turns = [{"role": message.role, "content": self._content(message)} for message in messages]
         inputs = self._processor.apply_chat_template(
             turns, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
         )
         tokens: list[int] = inputs.pop("input_ids")[0].tolist()
+        tokens += self._tokenizer.encode(opening, add_special_tokens=False)
         if len(tokens) > _LONGEST_PROMPT:
             raise BadReply(f"the prompt is longer than {_LONGEST_PROMPT} tokens")
         inputs.pop("attention_mask", None)

@@ -8,10 +8,11 @@ from stepnote.backends.conversion import quantised_whisper
 from stepnote.backends.worker import Checkpoint, Worker, cores
 from stepnote.document import Cue, Transcript
 from stepnote.errors import InputError
-from stepnote.pipeline.ports import Floats
+from stepnote.pipeline.ports import Floats, HeardCue
 
 _SENTENCE_ENDS = tuple(".?!。？！")
 _PAUSE = 1.5
+_EVEN_ODDS = 0.5
 
 
 class LocalSpeech:
@@ -70,7 +71,8 @@ def _sentences(words: Iterable[Any]) -> Iterator[Cue]:
         runs[-1].append(word)
     for run in runs:
         text = "".join(word.word for word in run).strip()
-        yield Cue(start=run[0].start, end=run[-1].end, text=text)
+        unsure = [word.word.strip() for word in run if word.probability < _EVEN_ODDS]
+        yield HeardCue(start=run[0].start, end=run[-1].end, text=text, unsure=unsure)
 
 
 def _ends_sentence(word: str, following: str) -> bool:

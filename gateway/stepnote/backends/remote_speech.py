@@ -1,21 +1,23 @@
 """The Speech port on any server with OpenAI's audio routes."""
 
+import asyncio
 import io
 import wave
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, FiniteFloat, ValidationError
 
-from stepnote.backends.http import Server
+from stepnote.backends.http import Refused, Server
+from stepnote.backends.sentence_times import timed
 from stepnote.document import Cue, Transcript
+from stepnote.media.audio import SAMPLE_RATE
+from stepnote.media.voice import voiced
 from stepnote.pipeline.ports import Floats
-
-_RATE = 16_000
 
 
 class _Segment(BaseModel):
-    start: float
-    end: float
+    start: FiniteFloat
+    end: FiniteFloat
     text: str
 
 
@@ -27,33 +29,43 @@ class _Heard(BaseModel):
 class RemoteSpeech:
     def __init__(self, server: Server) -> None:
         self._server = server
+        self._format = "verbose_json"
 
     async def transcribe(
         self, audio: Floats, *, language: str | None, translate: bool
     ) -> Transcript:
-        form = {"model": self._server.model, "response_format": "verbose_json", "temperature": "0"}
+        form = {"model": self._server.model, "temperature": "0"}
         if language and not translate:
             form["language"] = language
-        answer = await self._server.post(
-            "/audio/translations" if translate else "/audio/transcriptions",
-            data=form,
-            files={"file": ("speech.wav", _wav(audio), "audio/wav")},
-        )
+        path = "/audio/translations" if translate else "/audio/transcriptions"
         try:
-            heard = _Heard.model_validate(answer)
-            segments = heard.segments or [
-                _Segment(start=0, end=len(audio) / _RATE, text=heard.text)
-            ]
-            cues = [Cue(start=s.start, end=s.end, text=s.text.strip()) for s in segments]
+            heard = await self._hear(path, form | {"response_format": self._format}, audio)
+        except Refused as refusal:
+            if "verbose_json" not in refusal.complaint:
+                raise
+            self._format = "json"  # this model gives no times
+            heard = await self._hear(path, form | {"response_format": self._format}, audio)
+        whole = [_Segment(start=0, end=len(audio) / SAMPLE_RATE, text=heard.text)]
+        bursts = await asyncio.to_thread(voiced, audio)
+        segments = (
+            Cue(start=max(s.start, 0), end=max(s.end, 0), text=s.text.strip())
+            for s in heard.segments or whole
+        )
+        # Servers name the language each in their own way, so the pipeline tells it from the text.
+        return Transcript(language=language, cues=[c for s in segments for c in timed(s, bursts)])
+
+    async def _hear(self, path: str, form: dict[str, str], audio: Floats) -> _Heard:
+        file = ("speech.wav", _wav(audio), "audio/wav")
+        answer = await self._server.post(path, data=form, files={"file": file})
+        try:
+            return _Heard.model_validate(answer)
         except ValidationError:
             raise self._server.unreadable() from None
-        # Servers name the language each in their own way, so the pipeline tells it from the text.
-        return Transcript(language=language, cues=cues)
 
 
 def _wav(audio: Floats) -> bytes:
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
-        file.setparams((1, 2, _RATE, 0, "NONE", ""))
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
         file.writeframes((np.clip(audio, -1, 1) * 32767).astype("<i2").tobytes())
     return buffer.getvalue()

@@ -160,7 +160,7 @@ async def _tiny_request(name: str, settings: Settings) -> None:
     from stepnote.annotator.wiring import Backends
     from stepnote.pipeline.ports import Message
 
-    sees = name == "vlm" or (name == "expstar" and settings.tuning.expstar_frames > 0)
+    sees = name == "vlm" or (name == "expstar" and settings.clip.most_frames > 0)
     images = [Image.new("RGB", (64, 64), "white")] if sees else []
     question = [Message("user", "Is snow white? Answer Yes or No.", images)]
     async with Backends(settings) as backends:

@@ -4,6 +4,7 @@ import math
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stepnote.media.audio import SAMPLE_RATE
 from stepnote.media.decode import Recording
@@ -35,16 +36,12 @@ def find_speech(recording: Recording, *, longest: float = 28.0) -> list[tuple[fl
 
 def _bursts(recording: Recording) -> list[_Span]:
     """The runs of speech between two breaths."""
-    from faster_whisper.vad import VadOptions, get_speech_timestamps
-
-    options = VadOptions(min_silence_duration_ms=round(_BREATH * 1000), speech_pad_ms=0)
     bursts: list[_Span] = []
     for number in range(math.ceil(recording.duration / _BLOCK)):
         block = number * _BLOCK
         origin = max(block - _LEAD_IN, 0.0)
-        for found in get_speech_timestamps(recording.audio(origin, block + _BLOCK), options):
-            start = max(origin + found["start"] / SAMPLE_RATE, block)
-            end = origin + found["end"] / SAMPLE_RATE
+        for first, last in voiced(recording.audio(origin, block + _BLOCK)):
+            start, end = max(origin + first, block), origin + last
             if end <= start:
                 continue
             if bursts and start - bursts[-1][1] < _BREATH:
@@ -97,3 +94,12 @@ def _pad(stretches: list[_Span], padding: float, duration: float) -> list[_Span]
         (max(start - padding, borders[number]), min(end + padding, borders[number + 1]))
         for number, (start, end) in enumerate(stretches)
     ]
+
+
+def voiced(sound: NDArray[np.float32]) -> list[_Span]:
+    """The runs of speech in a short piece of sound, in seconds."""
+    from faster_whisper.vad import VadOptions, get_speech_timestamps
+
+    options = VadOptions(min_silence_duration_ms=round(_BREATH * 1000), speech_pad_ms=0)
+    found = get_speech_timestamps(sound, options)
+    return [(burst["start"] / SAMPLE_RATE, burst["end"] / SAMPLE_RATE) for burst in found]

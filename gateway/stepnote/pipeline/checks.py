@@ -5,6 +5,7 @@ Similarity cannot do this: "acid into water" and "water into acid" embed almost 
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.orders import is_imperative
@@ -25,11 +26,17 @@ _FORMULA = re.compile(
     r"\b(?=\w*(?:\d|[A-Z]\w*[A-Z]|\())(?:[A-Z][a-z]?\d*|\((?:[A-Z][a-z]?\d*)+\)\d+)+"
 )
 _ARROW = re.compile(r"\s*(?:<?[-=]+>|[→⟶⇌⇒])\s*")
-_TERM = r"[\w()^/.↓↑]*[\w)↓↑]"
+_TERM = r"[\w()^/.↓↑]*[\w)↓↑](?:[+-](?![\w(]))?"
 _EQUATION = re.compile(
     rf"{_TERM}(?: ?[+×*÷-] ?{_TERM})*(?: ?[→=] ?{_TERM}(?: ?[+×*÷-] ?{_TERM})*)+"
 )
+_CLAUSE = re.compile(r"[.;:,]|\b(?:and|but)\b")
 _NEGATIONS = {"not", "no", "never", "without", "avoid"}
+_BOUND = re.compile(
+    r"(?i)\b(?:(?P<upper>at most|up to|(?:no|not|never) (?:\w+ )?(?:more than|above|over|exceed)"
+    r"|below|under|less than|maximum of)|(?P<lower>at least|(?:no|not) less than|above|over"
+    r"|more than|minimum of)) (?P<number>\S+)"
+)
 _DIRECTIONS = {"to", "into", "onto", "from", "befor", "after", "than"}
 
 
@@ -66,7 +73,9 @@ def unsupported(note: str, evidence: str) -> str | None:
         *(" ".join(q) for q in quantities(claimed) if q not in quantities(known)),
         *(number for number in numbers(claimed) if number not in numbers(known)),
         *sorted(set(hazards(claimed)) - set(hazards(known))),
+        *sorted(_bounds(claimed) - _bounds(known)),
         *_reversals(claimed, known),
+        *_denials(claimed, known),
     ]
     return missing[0] if missing else None
 
@@ -99,6 +108,34 @@ def _formulas(text: str) -> set[str]:
     return set(_FORMULA.findall(re.sub(r"(?<![\w)])\d+(?=[A-Z])", "", text)))
 
 
+def _bounds(text: str) -> set[str]:
+    return {
+        f"{'at most' if bound['upper'] else 'at least'} {number}"
+        for bound in _BOUND.finditer(text)
+        for number in numbers(bound["number"])[:1]
+    }
+
+
+def _denials(note: str, evidence: str) -> list[str]:
+    """Where the note forbids an action that the evidence asks for, or the other way round."""
+    known = _actions(evidence)
+    return [
+        f"{verb} {thing}"
+        for verb, thing, denied in sorted(_actions(note) - known)
+        if (verb, thing, not denied) in known
+    ]
+
+
+def _actions(text: str) -> set[tuple[str, str, bool]]:
+    """Each verb with the word that follows it, and whether its clause denies it."""
+    return {
+        (verb, thing, bool(_NEGATIONS.intersection(significant(clause))))
+        for clause in _CLAUSE.split(text)
+        for verb, thing in pairwise(word for word in content(clause) if word not in _NEGATIONS)
+        if action_verb(verb)
+    }
+
+
 def _reversals(note: str, evidence: str) -> list[str]:
     """Where the note says "water to acid" and the evidence has that only forbidden, or reversed."""
     known = _links(evidence)
@@ -113,7 +150,7 @@ def _links(text: str) -> set[tuple[str, str, bool]]:
     """Each pair of words on the two sides of "to" or the like, and whether its clause denies it."""
     links = set()
     skipped = {stem(verb) for verb in verbs("events")} | _NEGATIONS | _DIRECTIONS
-    for clause in re.split(r"[.;:,]|\b(?:and|but)\b", text):
+    for clause in _CLAUSE.split(text):
         words = significant(clause)
         denied = bool(_NEGATIONS.intersection(words))
         for place, word in enumerate(words):

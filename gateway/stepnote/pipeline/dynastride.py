@@ -8,10 +8,29 @@ from contextlib import suppress
 from PIL import Image
 
 from stepnote.pipeline.english.words import action_verb, numbers, significant, verbs
+from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import BadReply, Chat, Embedder, Footage
-from stepnote.pipeline.records import Window
+from stepnote.pipeline.records import Span, Window
 from stepnote.pipeline.replies import ask
 from stepnote.settings.schema import Prompts, Windows
+
+
+async def look(job: Job, span: Span, most_windows: int) -> list[Window]:
+    settings = job.settings
+
+    async def describe(times: Sequence[float]) -> str:
+        frames = await frames_at(job.footage, times)
+        title = job.title or ""  # a derived title would feed the model its own guess
+        return await subcaption(job.models.vlm, frames, title, settings.windows, settings.prompts)
+
+    times = sample_times(job.footage, span.start, span.end, settings.windows, most_windows)
+    return await select_windows(
+        times, describe, job.models.embedder, settings.windows, keep_news=settings.tuning.checks
+    )
+
+
+def retained(windows: Sequence[Window]) -> list[str]:
+    return [window.subcaption or "" for window in windows if window.kept]
 
 
 def sample_times(
@@ -39,10 +58,15 @@ async def select_windows(
     describe: Callable[[Sequence[float]], Awaitable[str]],
     embedder: Embedder,
     settings: Windows,
+    *,
+    keep_news: bool = True,
 ) -> list[Window]:
-    """The paper's Algorithm 1. Returns every window visited; the retained ones are `kept`."""
+    """The paper's Algorithm 1. Returns every window visited; the retained ones are `kept`.
+
+    With `keep_news`, a window with a new action, number or negation is never a repeat.
+    """
     windows: list[Window] = []
-    retained, retained_vector = "", None
+    last, last_vector = "", None
     stride = settings.base_stride
     first = 0
     while first < len(times):
@@ -53,13 +77,13 @@ async def select_windows(
             first += stride
             continue
         vector = (await embedder.texts([subcaption]))[0]
-        similarity = None if retained_vector is None else float(vector @ retained_vector)
+        similarity = None if last_vector is None else float(vector @ last_vector)
         alike = similarity is not None and similarity >= settings.similarity
-        repeat = alike and _facts(subcaption) <= _facts(retained)
+        repeat = alike and not (keep_news and _facts(subcaption) - _facts(last))
         if repeat:
             stride = int(min(settings.growth * stride, settings.max_stride))
         else:
-            retained, retained_vector, stride = subcaption, vector, settings.base_stride
+            last, last_vector, stride = subcaption, vector, settings.base_stride
         windows.append(
             Window(first=first, subcaption=subcaption, similarity=similarity, kept=not repeat)
         )

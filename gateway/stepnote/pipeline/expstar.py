@@ -1,17 +1,19 @@
 """ExpStar's inference: the procedure, then whether to retrieve, then which passages matter."""
 
-import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from PIL.Image import Image
 
 from stepnote.knowledge.passage import Hit, Passage
 from stepnote.knowledge.query import NoteKind, Query
+from stepnote.pipeline.dynastride import evenly, frames_at
 from stepnote.pipeline.english.words import clipped
+from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import Chat, Retriever
-from stepnote.pipeline.records import Judgement
-from stepnote.pipeline.replies import ask, odds_of_yes
+from stepnote.pipeline.prompts import Fields
+from stepnote.pipeline.records import Judgement, Span
+from stepnote.pipeline.replies import ask, odds_of_yes, side_by_side
 from stepnote.settings.schema import Settings
 
 _LONGEST_PASSAGE = 120  # words
@@ -21,8 +23,20 @@ _DEPTH = 6  # how many times K are fetched, when most will be set aside unread
 @dataclass
 class Findings:
     retrieval_odds: float
-    relevant: dict[NoteKind, list[Hit]] = field(default_factory=dict)
+    retrieved: bool = False
+    relevant: dict[NoteKind | None, list[Hit]] = field(default_factory=dict)
     judgements: list[Judgement] = field(default_factory=list)
+
+
+async def clip(job: Job, span: Span, most: int) -> list[Image]:
+    """Up to `most` frames of a step, at the rate at which ExpStar watches it."""
+    count = max(1, round((span.end - span.start) / job.settings.clip.every_seconds))
+    return await frames_at(job.footage, evenly(span.start, span.end, min(count, most)))
+
+
+async def query_frames(job: Job, span: Span) -> list[Image]:
+    retrieval = job.settings.retrieval
+    return await clip(job, span, 0 if retrieval.query == "text" else retrieval.frames)
 
 
 @dataclass(frozen=True)
@@ -35,15 +49,17 @@ class Commentator:
     title: str
     history: Sequence[str]
     frames: Sequence[Image] = ()
+    instruction: str = ""
+    narration: str = ""
 
-    async def procedure(self, instruction: str, narration: str) -> str:
-        fields = self._fields(instruction=instruction, narration=narration)
-        return (await ask(self.chat, self.settings.prompts.procedure, fields, self.frames))["text"]
+    async def procedure(self) -> str:
+        prompt = self.settings.prompts.procedure
+        return (await ask(self.chat, prompt, self._fields(), self.frames))["text"]
 
     async def consult(
         self,
         procedure: str,
-        queries: Mapping[NoteKind, str],
+        queries: Sequence[Query],
         *,
         must_retrieve: bool = False,
         may_apply: Callable[[Hit], bool] | None = None,
@@ -55,39 +71,39 @@ class Commentator:
         prompts = self.settings.prompts
         fields = self._fields(procedure=procedure)
         findings = Findings(await odds_of_yes(self.chat, prompts.retrieve, fields, self.frames))
-        if findings.retrieval_odds < prompts.retrieve.threshold and not must_retrieve:
-            return findings
-        for kind, query in queries.items():
-            hits = await self._top_k(query, kind, may_apply)
-            odds = await asyncio.gather(*(self._relevance(procedure, h.passage) for h in hits))
+        findings.retrieved = must_retrieve or findings.retrieval_odds >= prompts.retrieve.threshold
+        for query in queries if findings.retrieved else ():
+            hits = await self._top_k(query, may_apply)
+            odds = await side_by_side([self._relevance(procedure, hit.passage) for hit in hits])
             judged = list(zip(hits, odds, strict=True))
-            findings.relevant[kind] = [h for h, p in judged if p >= prompts.relevant.threshold]
+            findings.relevant[query.kind] = [
+                h for h, p in judged if p >= prompts.relevant.threshold
+            ]
             findings.judgements += [
-                Judgement(passage=h.passage.id, kind=kind, score=h.score, relevance=p)
+                Judgement(passage=h.passage.id, kind=query.kind, score=h.score, relevance=p)
                 for h, p in judged
             ]
         return findings
 
     async def notes(self, procedure: str, passages: Sequence[Passage]) -> dict[str, str]:
         """The principle and the safety note, each empty where the model sees no need."""
-        fields = self._fields(procedure=procedure, passages="\n".join(map(_shown, passages)))
+        shown = [_shown(passage) for passage in passages] or ["(none)"]
+        fields = self._fields(procedure=procedure, passages=shown)
         return await ask(self.chat, self.settings.prompts.notes, fields, self.frames)
 
-    async def _top_k(
-        self, query: str, kind: NoteKind, may_apply: Callable[[Hit], bool] | None
-    ) -> list[Hit]:
+    async def _top_k(self, query: Query, may_apply: Callable[[Hit], bool] | None) -> list[Hit]:
         k = self.settings.retrieval.top_k
         if may_apply is None:
-            return await self.retriever.search(Query(query, kind=kind), k)
-        found = await self.retriever.search(Query(query, kind=kind), k * _DEPTH)
-        return [hit for hit in found if may_apply(hit)][:k]
+            return (await self.retriever.search(query, k))[:k]
+        return [hit for hit in await self.retriever.search(query, k * _DEPTH) if may_apply(hit)][:k]
 
     async def _relevance(self, procedure: str, passage: Passage) -> float:
         fields = self._fields(procedure=procedure, passage=_shown(passage))
         return await odds_of_yes(self.chat, self.settings.prompts.relevant, fields, self.frames)
 
-    def _fields(self, **own: str) -> dict[str, str]:
-        return {"title": self.title, "history": " ".join(self.history), **own}
+    def _fields(self, **own: str | Sequence[str]) -> Fields:
+        step = {"instruction": self.instruction, "narration": self.narration}
+        return {"title": self.title, "history": self.history, **step, **own}
 
 
 def _shown(passage: Passage) -> str:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 
-from stepnote.document import Notice, Step
 from stepnote.pipeline.english.narration import is_procedure, read_narration
 from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.sentences import timed_sentences
@@ -12,14 +11,14 @@ from stepnote.pipeline.english.words import clipped
 from stepnote.pipeline.evidence import Evidence, gather
 from stepnote.pipeline.gist import gists
 from stepnote.pipeline.headings import derive_title
-from stepnote.pipeline.instructing import instruct, model_failed
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.listening import listen
-from stepnote.pipeline.noting import add_notes, unmet_hazard
 from stepnote.pipeline.ports import BadReply
 from stepnote.pipeline.records import Finished, Heard, Instructed, Outlined, Record
+from stepnote.pipeline.replies import side_by_side
 from stepnote.pipeline.segmenting import find_steps
-from stepnote.pipeline.translating import translate_step, translated
+from stepnote.pipeline.translating import translated
+from stepnote.pipeline.writing import finish, instruct
 
 _UNTITLED = "Untitled video"
 
@@ -34,9 +33,7 @@ async def run(job: Job, earlier: Iterable[Record] = ()) -> AsyncGenerator[Record
 
     outline = next((record for record in kept if isinstance(record, Outlined)), None)
     if outline is None:
-        outline = await _outline(job, heard, sentences)
-        outline.failed |= heard.failed
-        yield outline
+        yield (outline := await _outline(job, heard, sentences))
 
     steps = _Steps(job, kept, provisional=outline.failed)
     work = asyncio.create_task(steps.write(gather(heard, sentences, outline)))
@@ -61,15 +58,18 @@ async def _read(job: Job, heard: Heard) -> list[Sentence]:
 
 async def _outline(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> Outlined:
     procedure = is_procedure(sentences, job.footage.duration)
+    spans = list(job.steps or await find_steps(job, sentences, procedure))
+    title = job.title or await _title(job, heard, sentences)
     return Outlined(
-        spans=list(job.steps or await find_steps(job, sentences, procedure)),
-        title=job.title or await _title(job, heard, sentences),
+        spans=spans,
+        title=title or _UNTITLED,
         is_procedure=procedure,
         is_narrated=any(sentence.role is not Role.CHATTER for sentence in sentences),
+        failed=heard.failed or title is None,
     )
 
 
-async def _title(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> str:
+async def _title(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> str | None:
     job.on_progress("Finding a title", 0, 1)
     # A title has no flag to carry, so it never rests on a doubtful translation.
     doubtful = heard.translation is not None and not job.settings.tuning.trust_translation
@@ -77,7 +77,7 @@ async def _title(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> str:
         title = await derive_title(job, [] if doubtful else sentences)
         return await translated(job, title) or title
     except BadReply:
-        return _UNTITLED
+        return None
 
 
 class _Steps:
@@ -99,16 +99,8 @@ class _Steps:
             self._job.on_progress("Writing the steps", len(self._finished), len(steps))
 
         report()
-        workers = [
-            asyncio.create_task(self._work(queue, report))
-            for _ in range(self._job.models.steps_at_once)
-        ]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.gather(*workers, return_exceptions=True)
+        at_once = self._job.models.steps_at_once
+        await side_by_side([self._work(queue, report) for _ in range(at_once)])
 
     async def _work(self, queue: Iterable[Evidence], report: Callable[[], None]) -> None:
         for step in queue:
@@ -120,7 +112,7 @@ class _Steps:
                     self._instructed[step.index] = instructed
                     self._written.notify_all()
             history = await self._history(step.index)
-            finished = await _finish(self._job, step, self._instructed[step.index], history)
+            finished = await finish(self._job, step, self._instructed[step.index], history)
             finished.seconds = round(time.monotonic() - began, 2)
             self._emit(finished)
             self._finished.add(step.index)
@@ -137,44 +129,3 @@ class _Steps:
     def _emit(self, record: Record) -> None:
         record.failed |= self._provisional
         self.records.put_nowait(record)
-
-
-async def _finish(
-    job: Job, evidence: Evidence, instructed: Instructed, history: Sequence[str]
-) -> Finished:
-    tuning = job.settings.tuning
-    step = Step(
-        id=f"s{evidence.index + 1}",
-        kind=instructed.kind,
-        start=evidence.span.start,
-        end=evidence.span.end,
-        instruction=instructed.text,
-        flags=list(instructed.flags),
-    )
-    record = Finished(index=evidence.index, step=step, failed=instructed.failed)
-    doubtful = evidence.original is not None and not tuning.trust_translation
-    if doubtful:
-        step.flags.insert(0, _translated_flag(evidence.original or ""))
-    wants_notes = job.notes and not evidence.is_topic
-    try:
-        if wants_notes and not doubtful and (evidence.sentences or tuning.trust_picture):
-            await add_notes(job, evidence, history, record)
-    except BadReply as error:
-        record.failed = True
-        step.flags.append(model_failed("note", error))
-    if wants_notes:
-        step.flags += unmet_hazard(evidence, step)
-    try:
-        await translate_step(job, step)
-    except BadReply as error:
-        record.failed = True
-        step.flags.append(model_failed("translation", error))
-    return record
-
-
-def _translated_flag(original: str) -> Notice:
-    said = f' The narrator says: "{clipped(original, 60)}"' if original else ""
-    return Notice(
-        code="translated",
-        message=f"This rests on a small model's translation, which often gets substances wrong.{said}",
-    )

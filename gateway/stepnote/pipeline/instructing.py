@@ -4,50 +4,39 @@ import re
 from collections.abc import Sequence
 
 from stepnote.document import Notice
+from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline import checks, dynastride
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.orders import is_imperative, without_opening
 from stepnote.pipeline.english.roles import Role, Sentence
-from stepnote.pipeline.english.words import as_sentence, clipped, content
+from stepnote.pipeline.english.words import as_sentence, clipped, content, significant
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.headings import heading
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import BadReply
-from stepnote.pipeline.records import Instructed, Window
+from stepnote.pipeline.records import Instructed
 from stepnote.pipeline.replies import ask
+from stepnote.pipeline.second_opinion import doubted_orders
 
 _MOST_ORDERS = 3
 _LONGEST_QUOTE = 120  # words
 
 
-def model_failed(what: str, cause: object) -> Notice:
-    return Notice(
-        code="model_failed",
-        message=f"No usable {what} was written ({cause}). Run again to retry this step.",
-    )
-
-
-async def instruct(job: Job, step: Evidence) -> Instructed:
-    record = Instructed(index=step.index)
-    try:
-        if step.is_topic:
-            record.kind = "topic"
-            record.text = step.span.label or await heading(job, step.text or await _seen(job, step))
-        elif step.orders:
-            await _from_orders(job, step, record)
-        elif step.sentences:
-            _from_talk(step, record)
-        else:
-            await _from_picture(job, step, record)
-    except BadReply as error:
-        record.text, record.failed = None, True
-        record.flags.append(model_failed("instruction", error))
-    if record.text and any(window.subcaption is None for window in record.windows):
-        record.failed = True
-        record.flags.append(model_failed("account of the picture", "the replies were unusable"))
-    if not step.is_topic:
-        record.flags += _doubts(step)
-    return record
+async def instruct(job: Job, step: Evidence, record: Instructed) -> None:
+    if step.is_topic:
+        record.kind = "topic"
+        record.text = step.span.label or await heading(job, step.text or await _seen(job, step))
+        return
+    record.doubted = await doubted_orders(job, step)
+    step = step.doubting(record.doubted)
+    record.flags += _doubts(step)
+    if step.orders:
+        await _from_orders(job, step, record)
+    elif step.sentences:
+        _from_talk(step, record)
+    else:
+        await _from_picture(job, step, record)
+    record.flags += _misheard(step, record.text or "")
 
 
 async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
@@ -58,16 +47,16 @@ async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
         record.flags.append(Notice(code="long_step", message=f"{message}{_MOST_ORDERS}. Split it."))
         orders = orders[:_MOST_ORDERS]
     narration = " ".join(orders)
-    record.windows = await _look(job, step, tuning.windows_per_narrated_step)
     # A small model's account of the picture may only fill in what the narrator points at.
-    usable = tuning.trust_picture or phrases.VAGUE.search(narration)
-    seen = _subcaptions(record.windows) if usable else ""
+    if tuning.trust_picture or phrases.VAGUE.search(narration):
+        record.windows = await dynastride.look(job, step.span, tuning.windows_per_narrated_step)
+    seen = dynastride.retained(record.windows)
     fields = {"title": job.title or "", "subcaptions": seen, "narration": narration}
     written = (await ask(job.models.aggregator, job.settings.prompts.aggregate, fields))["text"]
-    if not checks.orders_the_same(written, orders, seen):
+    if not checks.orders_the_same(written, orders, " ".join(seen)):
         record.text, record.rejected = _one_sentence(orders), written
         return
-    record.text = as_sentence(written)
+    record.text = _one_sentence(split_sentences(written))
     if not tuning.trust_picture and not checks.adds_nothing(written, narration):
         message = f'Some words come from the picture. The narrator says only "{narration}"'
         record.flags.append(Notice(code="picture_only", message=message))
@@ -103,46 +92,26 @@ def _main_statement(statements: Sequence[Sentence]) -> str:
 
 
 async def _from_picture(job: Job, step: Evidence, record: Instructed) -> None:
-    record.windows = await _look(job, step, job.settings.tuning.windows_per_step)
-    seen = _subcaptions(record.windows)
+    record.windows = await dynastride.look(job, step.span, job.settings.tuning.windows_per_step)
+    seen = dynastride.retained(record.windows)
     if not seen:
         raise BadReply("the vision model's replies were unusable")
     fields = {"title": job.title or "", "subcaptions": seen}
     prompt = job.settings.prompts.aggregate_picture
     written = (await ask(job.models.aggregator, prompt, fields))["text"]
-    if is_imperative(written) and checks.adds_nothing(written, f"{seen} {job.title or ''}"):
+    if is_imperative(written) and checks.adds_nothing(written, " ".join([*seen, job.title or ""])):
         record.text = as_sentence(written)
     else:
         record.kind, record.rejected = "observation", written
-        record.text = as_sentence(seen.partition(" | ")[0])
+        record.text = as_sentence(seen[0].partition(" | ")[0])
     message = (
         "Nothing is said here, so this is a guess from the picture. Check it against the video."
     )
     record.flags.append(Notice(code="picture_only", message=message))
 
 
-async def _look(job: Job, step: Evidence, most_windows: int) -> list[Window]:
-    settings, span = job.settings, step.span
-
-    async def describe(times: Sequence[float]) -> str:
-        frames = await dynastride.frames_at(job.footage, times)
-        title = job.title or ""  # a derived title would feed the model its own guess
-        return await dynastride.subcaption(
-            job.models.vlm, frames, title, settings.windows, settings.prompts
-        )
-
-    times = dynastride.sample_times(
-        job.footage, span.start, span.end, settings.windows, most_windows
-    )
-    return await dynastride.select_windows(times, describe, job.models.embedder, settings.windows)
-
-
 async def _seen(job: Job, step: Evidence) -> str:
-    return _subcaptions(await _look(job, step, 1))
-
-
-def _subcaptions(windows: Sequence[Window]) -> str:
-    return "\n".join(window.subcaption or "" for window in windows if window.kept)
+    return " ".join(dynastride.retained(await dynastride.look(job, step.span, 1)))
 
 
 def _doubts(step: Evidence) -> list[Notice]:
@@ -156,6 +125,15 @@ def _doubts(step: Evidence) -> list[Notice]:
             message = f"{_quoted([sentence])} The corrected quantity is used; check it."
             flags.append(Notice(code="self_correction", message=message))
     return flags
+
+
+def _misheard(step: Evidence, instruction: str) -> list[Notice]:
+    used = {*content(instruction), *{"not", "no"}.intersection(significant(instruction))}
+    words = [word.strip(".,;:!?") for word in step.unsure if used.intersection(significant(word))]
+    if not words:
+        return []
+    listed = ", ".join(f'"{word}"' for word in dict.fromkeys(words))
+    return [Notice(code="unclear_speech", message=f"{listed} may be misheard. Listen to this step.")]
 
 
 def _quoted(sentences: Sequence[Sentence]) -> str:

@@ -6,7 +6,7 @@ import re
 from stepnote.document import Cue, Notice, Transcript
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.languages import language_of, name_of
-from stepnote.pipeline.ports import BadReply
+from stepnote.pipeline.ports import BadReply, HeardCue
 from stepnote.pipeline.records import Heard
 from stepnote.pipeline.replies import ask, loops, retried
 
@@ -18,8 +18,16 @@ async def listen(job: Job) -> Heard:
         transcript = await _hear(job, job.spoken_language, warnings, translate=False)
     if not transcript.cues:
         return Heard(warnings=warnings, failed=bool(warnings))
+    unsure = [
+        Cue(start=cue.start, end=cue.end, text=word)
+        for cue in transcript.cues
+        if isinstance(cue, HeardCue)
+        for word in cue.unsure
+    ]
+    if job.transcript is None:
+        transcript.cues = [Cue(start=c.start, end=c.end, text=c.text) for c in transcript.cues]
     if transcript.language == "en":
-        return Heard(transcript=transcript, warnings=warnings, failed=bool(warnings))
+        return Heard(transcript=transcript, unsure=unsure, warnings=warnings, failed=bool(warnings))
 
     # A small chat model translates worse than the speech model does from the sound.
     if job.speech and (job.transcript is None or not job.settings.tuning.trust_translation):
@@ -63,16 +71,18 @@ async def _hear_stretch(
         heard = await job.models.speech.transcribe(audio, language=language, translate=translate)
         # People do repeat themselves ("push, push, push"), but not faster than anyone can talk.
         text = " ".join(cue.text for cue in heard.cues)
-        if loops(text) and len(text.split()) > 6 * (end - start):
+        if loops(text) and max(len(text.split()), len(text.encode()) / 6) > 6 * (end - start):
             raise BadReply("the speech model repeated itself")
         return heard
 
     heard = await retried(attempt)
     cues = [
-        Cue(
-            start=round(min(start + cue.start, end), 2),
-            end=round(min(start + max(cue.start, cue.end), end), 2),
-            text=" ".join(cue.text.split()),
+        cue.model_copy(
+            update={
+                "start": round(min(start + cue.start, end), 2),
+                "end": round(min(start + max(cue.start, cue.end), end), 2),
+                "text": " ".join(cue.text.split()),
+            }
         )
         for cue in heard.cues
         if re.search(r"\w", cue.text)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from stepnote.document import Note, Notice, Source, Step
-from stepnote.knowledge.query import NoteKind
-from stepnote.pipeline import checks, dynastride, sourcing
+from stepnote.knowledge.query import NoteKind, Query
+from stepnote.pipeline import checks, expstar, sourcing
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.words import as_sentence, hazards, named
 from stepnote.pipeline.evidence import Evidence
-from stepnote.pipeline.expstar import Commentator, Findings
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.records import Finished
 
@@ -17,32 +16,44 @@ _LONGEST_REWRITE = 60  # words; a longer narration is the procedure as it stands
 _MOST_PASSAGES: dict[NoteKind, int] = {"principle": 1, "safety": 2}
 
 
-async def add_notes(job: Job, evidence: Evidence, history: Sequence[str], record: Finished) -> None:
+async def annotate(job: Job, evidence: Evidence, history: Sequence[str], record: Finished) -> None:
+    tuning = job.settings.tuning
+    doubtful = evidence.original is not None and not tuning.trust_translation
+    try:
+        if not doubtful and (evidence.sentences or tuning.trust_picture):
+            await _add_notes(job, evidence, history, record)
+    finally:
+        record.step.flags += _unmet_hazard(evidence, record.step)
+
+
+async def _add_notes(
+    job: Job, evidence: Evidence, history: Sequence[str], record: Finished
+) -> None:
     """Fills in `record` as it goes, so that a failure keeps what came before it."""
-    step, span = record.step, evidence.span
+    step = record.step
     subject = evidence.text or step.instruction or ""
     warned = _spoken(_warnings(evidence))
     explained = _spoken(_explanation(evidence))
     step.safety, step.principle = sourcing.quoting(warned), sourcing.quoting(explained)
 
-    times = dynastride.evenly(span.start, span.end, job.settings.tuning.expstar_frames)
-    frames = await dynastride.frames_at(job.footage, times)
-    commentator = Commentator(
-        job.models.expstar, job.models.retriever, job.settings, evidence.title, history, frames
+    said = _said(evidence)
+    commentator = expstar.Commentator(
+        job.models.expstar,
+        job.models.retriever,
+        job.settings,
+        evidence.title,
+        history,
+        await expstar.clip(job, evidence.span, job.settings.clip.most_frames),
+        instruction=step.instruction or "",
+        narration=" ".join(said),
     )
-    step.procedure = await _procedure(commentator, evidence, step)
+    if step.instruction and not evidence.having(Role.DOUBT):
+        step.procedure = await _procedure(commentator, evidence, said)
     procedure = step.procedure or subject
-    dangers = hazards(subject, evidence.title)
-    queries: dict[NoteKind, str] = {
-        "principle": f"{subject} {evidence.title}",
-        "safety": f"{', '.join(dangers).replace(' + ', ' ')} {subject}".strip(),
-    }
-    if not evidence.sentences:  # no picture shows why something works
-        del queries["principle"]
     findings = await commentator.consult(
         procedure,
-        queries,
-        must_retrieve=bool(dangers or warned or explained),
+        await _queries(job, evidence, subject, procedure),
+        must_retrieve=bool(hazards(subject, evidence.title) or warned or explained),
         may_apply=lambda hit: sourcing.is_about(hit, subject, evidence.title),
     )
     record.retrieval_odds, record.judgements = findings.retrieval_odds, findings.judgements
@@ -56,14 +67,27 @@ async def add_notes(job: Job, evidence: Evidence, history: Sequence[str], record
         passages = {h.passage.id: h.passage for hits in findings.relevant.values() for h in hits}
         written = await commentator.notes(procedure, [p for i, p in passages.items() if i in used])
         if principles:
-            step.principle = _checked(written["principle"], principles, step) or sourcing.quoting(
-                explained
-            )
+            principle = _checked(written["principle"], principles, step)
+            step.principle = principle or sourcing.quoting(explained)
         if precautions:
             step.safety = _after_narrator(warned, _checked(written["safety"], precautions, step))
 
 
-def unmet_hazard(evidence: Evidence, step: Step) -> list[Notice]:
+async def _queries(job: Job, evidence: Evidence, subject: str, procedure: str) -> list[Query]:
+    dangers = ", ".join(hazards(subject, evidence.title)).replace(" + ", " ")
+    texts: dict[NoteKind, str] = {
+        "principle": f"{subject} {evidence.title}",
+        "safety": f"{dangers} {subject}".strip(),
+    }
+    if not evidence.sentences:  # no picture shows why something works
+        del texts["principle"]
+    mode, frames = job.settings.retrieval.query, await expstar.query_frames(job, evidence.span)
+    return [
+        Query(text, mode, kind, evidence.title, procedure, frames) for kind, text in texts.items()
+    ]
+
+
+def _unmet_hazard(evidence: Evidence, step: Step) -> list[Notice]:
     dangers = hazards(evidence.text or step.instruction or "", evidence.title)
     if not dangers or step.safety:
         return []
@@ -72,24 +96,26 @@ def unmet_hazard(evidence: Evidence, step: Step) -> list[Notice]:
     return [Notice(code="hazard_without_note", message=message)]
 
 
-async def _procedure(commentator: Commentator, evidence: Evidence, step: Step) -> str | None:
-    """Everything that is done and seen, in order. None where the narration is in doubt."""
-    if evidence.having(Role.DOUBT) or not step.instruction:
-        return None
-    if not evidence.sentences:
-        written = await commentator.procedure(step.instruction, "")
-        return as_sentence(written) if checks.adds_nothing(written, step.instruction) else None
-    told = evidence.narration or evidence.label
-    said = [
-        s.order or s.text
-        for s in told
-        if s.role is Role.ORDER or s in evidence.statements or s.role is Role.WARNING
+def _said(evidence: Evidence) -> list[str]:
+    """Everything that is done and seen, in order."""
+    return [
+        sentence.order or sentence.text
+        for sentence in evidence.narration or evidence.label
+        if sentence.role in (Role.ORDER, Role.WARNING) or sentence in evidence.statements
     ]
-    narration = " ".join(said)
-    if not said or len(narration.split()) > _LONGEST_REWRITE:
-        return narration or None
-    written = await commentator.procedure(step.instruction, narration)
-    return as_sentence(written) if checks.says_the_same(written, said) else narration
+
+
+async def _procedure(
+    commentator: expstar.Commentator, evidence: Evidence, said: Sequence[str]
+) -> str | None:
+    if not evidence.sentences:
+        written = await commentator.procedure()
+        borne_out = checks.adds_nothing(written, commentator.instruction)
+        return as_sentence(written) if borne_out else None
+    if not said or len(commentator.narration.split()) > _LONGEST_REWRITE:
+        return commentator.narration or None
+    written = await commentator.procedure()
+    return as_sentence(written) if checks.says_the_same(written, said) else commentator.narration
 
 
 def _warnings(evidence: Evidence) -> list[Sentence]:
@@ -128,7 +154,9 @@ def _spoken(sentences: Sequence[Sentence]) -> list[Source]:
     return [sourcing.narration_source(sentences)] if sentences else []
 
 
-async def _cited(job: Job, findings: Findings, kind: NoteKind, subject: str) -> list[Source]:
+async def _cited(
+    job: Job, findings: expstar.Findings, kind: NoteKind, subject: str
+) -> list[Source]:
     sources = []
     for hit in findings.relevant.get(kind, []):
         if quote := await sourcing.excerpt(hit.passage, kind, subject, job.models.embedder):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from stepnote.document import Transcript
+from stepnote.document import Cue, Transcript
 from stepnote.errors import ModelError
 from stepnote.knowledge.passage import Hit
 from stepnote.knowledge.query import Query
@@ -35,11 +35,21 @@ class Reply:
 
 class Chat(Protocol):
     async def write(
-        self, messages: Sequence[Message], *, max_tokens: int, temperature: float, seed: int
-    ) -> Reply: ...
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        seed: int,
+        constraint: str = "",
+    ) -> Reply:
+        """An adapter that can holds the reply to the pattern `constraint`."""
 
     async def choose(self, messages: Sequence[Message], options: Sequence[str]) -> list[float]:
-        """The probability of each option as the reply. They sum to one."""
+        """The probability of each option as the reply. They sum to one.
+
+        If the last message is the assistant's, the reply carries it on.
+        """
 
 
 class Embedder(Protocol):
@@ -53,6 +63,10 @@ class Embedder(Protocol):
 class Retriever(Protocol):
     async def search(self, query: Query, k: int) -> list[Hit]:
         """The top k passages of each base, the most authoritative base first."""
+
+
+class HeardCue(Cue):
+    unsure: list[str] = []  # its words that the model gave less than even odds
 
 
 class Speech(Protocol):

@@ -15,6 +15,7 @@ class Heard(_Record):
     type: Literal["heard"] = "heard"
     transcript: Transcript | None = None
     translation: list[Cue] | None = None  # into English, if the transcript is not
+    unsure: list[Cue] = []  # words that may be misheard, each with the time of its cue
     warnings: list[Notice] = []
 
     @property
@@ -52,12 +53,13 @@ class Instructed(_Record):
     text: str | None = None
     flags: list[Notice] = []
     windows: list[Window] = []
+    doubted: list[int] = []  # the places in its narration of orders that a model doubts
     rejected: str | None = None  # what the model wrote, if the checks refused it
 
 
 class Judgement(BaseModel):
     passage: str
-    kind: str
+    kind: str | None
     score: float
     relevance: float
 

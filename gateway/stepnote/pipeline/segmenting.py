@@ -1,5 +1,6 @@
 """Finds a raw video's steps, from changes in the narration and in the picture."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ from stepnote.pipeline.records import Span
 _SILENCE = 20.0  # a longer pause in the talk is cut by its picture
 _OWN_STEP = 6.0  # talk that lasts this long between actions is a step of its own
 _BRIEF = 3.0  # an action told this quickly may share its step with the next
+_SHORTEST = 0.1
 _TOPIC_LENGTH = 45.0
 _SENTENCES_AT_ONCE = 400  # the search for topics is cubic in this
 
@@ -22,7 +24,7 @@ _SENTENCES_AT_ONCE = 400  # the search for topics is cubic in this
 async def find_steps(job: Job, sentences: Sequence[Sentence], is_procedure: bool) -> list[Span]:
     talk = [sentence for sentence in sentences if sentence.role is not Role.CHATTER]
     if not talk:
-        return _spans(await scenes(job, 0.0, job.footage.duration))
+        return _spans(await scenes(job, 0.0, job.footage.duration), job.footage.duration)
     pictures = await picture_vectors(job, [(s.start + s.end) / 2 for s in talk])
     meanings = await job.models.embedder.texts([sentence.text for sentence in talk])
     if is_procedure:
@@ -30,7 +32,7 @@ async def find_steps(job: Job, sentences: Sequence[Sentence], is_procedure: bool
     else:
         firsts = _topic_openings(talk, np.hstack([2 * pictures, meanings]))
     groups = [talk[first:after] for first, after in pairwise([*firsts, len(talk)])]
-    return _spans(await _timed(job, groups, sentences, fill_silence=is_procedure))
+    return _spans(await _timed(job, groups, sentences, fill_silence=is_procedure), job.footage.duration)
 
 
 def _breaks(talk: Sequence[Sentence], pictures: Floats, meanings: Floats) -> list[float]:
@@ -143,6 +145,12 @@ async def _timed(
     return times
 
 
-def _spans(times: Sequence[tuple[float, float]]) -> list[Span]:
-    spans = [Span(start=round(start, 2), end=round(end, 2)) for start, end in times]
-    return [span for span in spans if span.end > span.start]
+def _spans(times: Sequence[tuple[float, float]], duration: float) -> list[Span]:
+    """In order, inside the video, and none empty, since the words in it would be lost."""
+    spans: list[Span] = []
+    for start, end in times:
+        start = round(max(start, spans[-1].end if spans else 0), 2)
+        end = math.floor(min(max(end, start + _SHORTEST), duration) * 100 + 1e-6) / 100
+        if end > start:
+            spans.append(Span(start=start, end=end))
+    return spans or [Span(start=0, end=max(duration, 0.01))]

@@ -39,6 +39,7 @@ def load_settings(profile: str | None = None) -> Settings:
         # With no model of its own, ExpStar runs on the aggregator's, wherever that is served.
         lent = values["aggregator"] if isinstance(values["aggregator"], dict) else {}
         values["expstar"] = ({"model": lent.get("model")} if own.get("url") else lent) | own
+    _join_conversations(values["prompts"], chosen.get("prompts", {}))
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
@@ -51,6 +52,17 @@ def load_settings(profile: str | None = None) -> Settings:
             f"The setting {'.'.join(path)} is not valid ({cause}); correct it in {_FILE} "
             f"or {_PREFIX}{'__'.join(path).upper()}."
         ) from None
+
+
+def _join_conversations(prompts: Any, own: Any) -> None:
+    """In a profile, a prompt may carry on from the one that it `follows`."""
+    for name, prompt in prompts.items() if isinstance(prompts, dict) else ():
+        if not isinstance(prompt, dict) or "follows" in own.get(name, ()):
+            continue
+        earlier = prompts.get(prompt.pop("follows", None))
+        if isinstance(earlier, dict) and isinstance(earlier["turns"], list):
+            whole = {"system": earlier["system"], "turns": [*earlier["turns"], *prompt["turns"]]}
+            prompt.update(whole | own.get(name, {}))
 
 
 def _unknown_key(key: str) -> InputError:
@@ -97,9 +109,10 @@ def _from_environment() -> Layer:
 
 def _json_list(text: str) -> object:
     try:
-        return json.loads(text)
+        turns = json.loads(text)
     except ValueError:
         return [text]
+    return turns if isinstance(turns, list) else [text]
 
 
 def _is_setting(path: list[str]) -> bool:

@@ -23,16 +23,18 @@ class Role(_Section):
     timeout: float = Field(default=120, gt=0)
     concurrency: int = Field(default=8, ge=1)
     patience: float = Field(default=60, ge=0)  # seconds for which a failing server is tried again
+    max_images: int = Field(default=32, ge=1)  # in one request; more are thinned evenly
+    image_tokens: int = Field(default=2048, ge=64)  # for all of them together
 
     @field_validator("url")
     @classmethod
     def _api_root(cls, url: str | None) -> str | None:
-        if not url:
+        if not (url := (url or "").strip()):
             return None
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("it must look like http://localhost:8000/v1")
-        if parts.username or parts.query:
+        if "@" in parts.netloc or parts.query:
             raise ValueError("it must hold no password or query; a key goes in api_key")
         return url.rstrip("/") if parts.path.strip("/") else f"{url.rstrip('/')}/v1"
 
@@ -56,10 +58,10 @@ class Service(_Section):
     @field_validator("url")
     @classmethod
     def _grpc_address(cls, url: str | None) -> str | None:
-        if not url:
+        if not (url := (url or "").strip()):
             return None
         parts = urlsplit(url if "://" in url else f"grpc://{url}")
-        extras = parts.username or parts.query or parts.path.strip("/")
+        extras = "@" in parts.netloc or parts.query or parts.path.strip("/")
         if parts.scheme not in ("grpc", "grpcs") or not (parts.hostname and parts.port) or extras:
             raise ValueError("it must look like grpc://localhost:50051")
         return f"{parts.scheme}://{parts.netloc}"
@@ -88,10 +90,18 @@ class Windows(_Section):
     frame_side: int = Field(ge=64, le=2048)
 
 
+class Clip(_Section):
+    """How ExpStar watches a step."""
+
+    every_seconds: float = Field(ge=0.1)
+    most_frames: int = Field(ge=0)  # 0 for a model that reads only text
+
+
 class Retrieval(_Section):
     top_k: int = Field(ge=1, le=100)
     starter: bool
     query: QueryMode
+    frames: int = Field(ge=1, le=32)  # at most so many go into a query
 
 
 class Prompt(_Section):
@@ -108,12 +118,13 @@ class Prompt(_Section):
         return turns
 
     def placeholders(self) -> set[str]:
-        texts = [self.system, *self.turns]
+        texts = [self.system, *self.turns, getattr(self, "opening", "")]
         return {name for text in texts for name in Template(text).get_identifiers()}
 
 
 class WritePrompt(Prompt):
     reply: str  # a pattern for the whole reply, whose named groups are the answer
+    constraint: str = ""  # a plainer pattern, for a server that can hold its model to one
     max_tokens: int = Field(ge=1)
 
     @field_validator("reply")
@@ -130,19 +141,22 @@ class ChoicePrompt(Prompt):
     yes: str = Field(min_length=1)
     no: str = Field(min_length=1)
     threshold: float = Field(ge=0, le=1)
+    opening: str = ""  # the lines of the model's turn that come before its choice
 
 
-_STEP = {"title", "history", "procedure"}
+_SCENE = {"title", "history", "instruction", "narration"}
+_STEP = _SCENE | {"procedure"}
 # For each prompt, the fields that it may use and the groups that its reply must have.
 _SIGNATURES: dict[str, tuple[set[str], set[str]]] = {
     "subcaption": ({"title"}, {"action"}),
     "objects": ({"title"}, {"objects"}),
     "aggregate": ({"title", "subcaptions", "narration"}, {"text"}),
     "aggregate_picture": ({"title", "subcaptions"}, {"text"}),
-    "procedure": ({"title", "history", "instruction", "narration"}, {"text"}),
+    "procedure": (_SCENE, {"text"}),
     "retrieve": (_STEP, set()),
     "relevant": (_STEP | {"passage"}, set()),
     "notes": (_STEP | {"passages"}, {"principle", "safety"}),
+    "meant": ({"narration", "order"}, set()),
     "heading": ({"narration"}, {"text"}),
     "translate": ({"language", "text"}, {"text"}),
 }
@@ -157,6 +171,7 @@ class Prompts(_Section):
     retrieve: ChoicePrompt
     relevant: ChoicePrompt
     notes: WritePrompt
+    meant: ChoicePrompt
     heading: WritePrompt
     translate: WritePrompt
 
@@ -164,7 +179,7 @@ class Prompts(_Section):
     def _fit_the_pipeline(self) -> Self:
         for name, prompt in self:
             fields, groups = _SIGNATURES[name]
-            if unknown := prompt.placeholders() - fields:
+            if unknown := prompt.placeholders() - fields - {"frames", "number"}:
                 raise ValueError(
                     f"{name} uses ${min(unknown)}, but its fields are {', '.join(sorted(fields))}"
                 )
@@ -176,12 +191,13 @@ class Prompts(_Section):
 class Tuning(_Section):
     """What stepnote adds to the papers. Private: only a shipped profile sets it."""
 
+    speech: bool
+    checks: bool
     languages: list[str]  # that the models can write
     trust_translation: bool
     trust_picture: bool
     quote_notes: bool  # choose a passage's sentences, instead of writing from them
     gist_threshold: float  # from which a sentence counts as chatter, or as taking an order back
-    expstar_frames: int
     history: int
     windows_per_step: int
     windows_per_narrated_step: int
@@ -197,6 +213,7 @@ class Settings(_Section):
     embedder: EmbedderRole
     retriever: RetrieverRole = RetrieverRole()
     windows: Windows
+    clip: Clip
     retrieval: Retrieval
     prompts: Prompts
     tuning: Tuning

@@ -7,6 +7,7 @@ from stepnote.document import Cue
 from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline.english.orders import as_order
 from stepnote.pipeline.english.phrases import CORRECTION
+from stepnote.pipeline.english.run_ons import run_on_sentences, turns
 from stepnote.pipeline.english.words import numbers, plain
 
 _LONGEST = 60  # words
@@ -30,10 +31,6 @@ _UNFINISHED = re.compile(
 _PARTICIPLE = re.compile(
     r"[A-Z][a-z]{2,}ing (?!.*(?:,|\b(?:is|are|was|will|can|may|makes|causes)\b))"
 )
-# Where speech recognition without punctuation most likely began a new sentence.
-_TURN = re.compile(
-    r" (?=(?:and then|and now|after that|(?<!and )(?:then|now|next(?! to)|finally))\b )"
-)
 
 
 def timed_sentences(cues: Sequence[Cue]) -> list[Cue]:
@@ -49,6 +46,9 @@ def timed_sentences(cues: Sequence[Cue]) -> list[Cue]:
                 sentences[-1].text = _joined(sentences[-1].text, part.text, has_stops)
                 sentences[-1].end = max(sentences[-1].end, part.end)
             else:
+                # Cues may overlap, but what is said later never starts earlier.
+                part.start = max(part.start, sentences[-1].start if sentences else 0)
+                part.end = max(part.start, part.end)
                 sentences.append(part)
     return _with_corrections_attached(sentences)
 
@@ -89,7 +89,8 @@ def _parts(cue: Cue, has_stops: bool) -> Iterator[Cue]:
     """A cue's sentences, each given a share of its time by length."""
     texts = split_sentences(cue.text)
     if not has_stops:
-        texts = [piece for text in texts for piece in _TURN.split(text)]
+        texts = [piece for text in texts for piece in turns(text)]
+    texts = [piece for text in texts for piece in run_on_sentences(text)]
     pace = (cue.end - cue.start) / sum(map(len, texts))
     start = cue.start
     for text in texts:
@@ -113,5 +114,5 @@ def _continues(earlier: Cue, later: Cue, has_stops: bool) -> bool:
         return pause < _PAUSE or not opens_with_capital
     commands = " " in later.text and as_order(later.text)
     new_line = opens_with_capital and not _PARTICIPLE.match(later.text)
-    starts_anew = new_line or commands or _TURN.match(f" {later.text}")
+    starts_anew = new_line or commands or not turns(f" {later.text}")[0]
     return pause < _PAUSE / 2 and not starts_anew

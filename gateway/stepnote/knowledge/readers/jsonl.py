@@ -13,6 +13,10 @@ from typing import Annotated, Literal, TextIO
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from stepnote.errors import InputError
+from stepnote.knowledge.passage import Passage
+from stepnote.knowledge.prose import paragraphs, plain_lines
+from stepnote.knowledge.readers import wikipedia
+from stepnote.knowledge.readers.source import Source, clean, parts
 from stepnote.textfile import read_text
 
 # Guessing an encoding takes the whole file; a larger one must be Unicode.
@@ -48,7 +52,32 @@ class Entry(BaseModel):
         return () if keywords is None else keywords
 
 
-def read_entries(path: Path) -> Iterator[Entry]:
+def read(source: Source) -> Iterator[Passage]:
+    for entry in _entries(source.path):
+        title = " ".join(clean(entry.title or source.name).split())
+        text, url = clean(entry.text), entry.url or None
+        credit = ", ".join(filter(None, (entry.credit, entry.licence)))
+        if entry.title and not url:
+            url = wikipedia.url_from_id(entry.id or "", title)
+        # An entry with its own credit or kind was written by someone, and only cites its URL.
+        if url and wikipedia.is_its_url(url) and not (entry.credit or entry.kind):
+            credit = f"Wikipedia, {entry.licence}" if entry.licence else wikipedia.CREDIT
+            body = wikipedia.undamaged(title, wikipedia.without_bare_formulas(title, text))
+        else:
+            body = paragraphs(plain_lines(text), [title])
+        for part_id, part in parts(entry.id or "", title, body):
+            yield Passage(
+                id=part_id if entry.id else source.content_id(title, part),
+                title=title,
+                text=part,
+                url=url,
+                credit=credit or source.credit,
+                kind=entry.kind,
+                keywords=tuple(filter(None, entry.keywords)),
+            )
+
+
+def _entries(path: Path) -> Iterator[Entry]:
     try:
         with _open(path) as file:
             lines = iter(lambda: file.readline(_MAX_LINE_CHARACTERS + 1), "")
@@ -66,10 +95,6 @@ def read_entries(path: Path) -> Iterator[Entry]:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise InputError(f"{path} is damaged or cut short; copy or download it again.") from error
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be read ({error.strerror}); check its permissions."
-        ) from error
 
 
 def _open(path: Path) -> TextIO:

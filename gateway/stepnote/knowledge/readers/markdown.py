@@ -3,12 +3,14 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from stepnote.knowledge.prose import Line, paragraphs, plain_lines
+from stepnote.knowledge.passage import Passage
+from stepnote.knowledge.prose import Line, plain_lines
+from stepnote.knowledge.readers.outline import Heading, row_text, sections
+from stepnote.knowledge.readers.source import Source
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n[\w-]+:.*?\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -23,30 +25,16 @@ _TAG_AS_TEXT = {"sup": "^", "br": "\n", "li": "\n- ", "tr": "\n- ", "td": " ", "
 _BLOCK_TAG = re.compile(r"p|div|hr|h\d|[uo]l|table|summary|blockquote")
 
 
-@dataclass
-class _Section:
-    headings: dict[int, str]
-    lines: list[Line] = field(default_factory=list)
+def read(source: Source) -> Iterator[Passage]:
+    return source.passages(sections(_outline(source.text())))
 
 
-def read_sections(text: str) -> Iterator[tuple[str | None, list[str]]]:
-    """Yield each section's heading and paragraphs."""
-    sections = [_Section({})]
+def _outline(text: str) -> Iterator[Heading | Line]:
     for node in SyntaxTreeNode(_PARSER.parse(_FRONT_MATTER.sub("", text))).children:
         if node.type == "heading":
-            level = int(node.tag[1])
-            outer = {at: name for at, name in sections[-1].headings.items() if at < level}
-            sections.append(_Section(outer | {level: _one_line(node)}))
+            yield Heading(_one_line(node), int(node.tag[1]))
         else:
-            sections[-1].lines += _lines(node)
-
-    for section, following in zip(sections, [*sections[1:], _Section({})], strict=True):
-        headings = [name for name in section.headings.values() if name]
-        if section.lines:
-            yield (headings[-1] if headings else None), paragraphs(section.lines, headings)
-        elif len(headings) > 1 and len(following.headings) <= len(section.headings):
-            # A heading with nothing under it is itself the statement.
-            yield headings[-2], paragraphs([Line(headings[-1], 1)], headings[:-1])
+            yield from _lines(node)
 
 
 def _lines(node: SyntaxTreeNode) -> list[Line]:
@@ -68,14 +56,7 @@ def _lines(node: SyntaxTreeNode) -> list[Line]:
 
 def _rows(rows: Sequence[SyntaxTreeNode]) -> list[Line]:
     header, *body = ([_one_line(cell) for cell in row.children] for row in rows)
-    texts = (
-        "; ".join(
-            f"{name}: {value}" if name else value
-            for name, value in zip(header, row, strict=False)
-            if value
-        )
-        for row in body
-    )
+    texts = (row_text(header, row) for row in body)
     return [Line(text, 1) for text in texts if text]
 
 
