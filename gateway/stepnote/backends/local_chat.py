@@ -107,6 +107,9 @@ class LocalChat:
         import transformers
 
         kind: Any = transformers.AutoProcessor if self._sees else transformers.AutoTokenizer
+        if self._config("config.json").get("model_type") == "smolvlm":
+            # It reads images alike. SmolVLM's own needs a package that installs from source.
+            kind = transformers.Idefics3Processor
         processor = kind.from_pretrained(hub.fetch(self._model))
         if self._sees and hasattr(processor.image_processor, "do_image_splitting"):
             # Frames are small already; splitting each into tiles costs 13 times as much.

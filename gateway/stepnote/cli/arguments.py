@@ -46,7 +46,7 @@ def _run(parser: argparse.ArgumentParser) -> None:
     add("--spoken-language", metavar="L", help="of the narration; default: detected")
     add("--no-speech", dest="speech", action="store_false", help="do not listen to the sound")
     add("--no-notes", dest="notes", action="store_false", help="write instructions only")
-    add("--kb", action="append", type=Path, metavar="DIR", help="a knowledge base; repeatable")
+    add("--kb", action="append", type=Path, metavar="DIR", help="a base (or its name); repeatable")
     _profile(parser)
 
 
@@ -69,7 +69,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
 
 def _kb(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
-    add = actions.add_parser("build", help="index JSONL, Markdown and text files").add_argument
+    add = actions.add_parser("build", help="index documents or a Wikipedia dump").add_argument
     add("sources", nargs="+", type=Path, metavar="SOURCE", help="a file or a folder")
     add("-o", "--output", required=True, type=Path, metavar="DIR")
     add("--credit", metavar="TEXT", help="for passages that carry none")
@@ -86,4 +86,4 @@ def _companions(parser: argparse.ArgumentParser) -> None:
 
 
 def _profile(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--profile", metavar="NAME", help="cpu (the default) or gpu")
+    parser.add_argument("--profile", metavar="NAME", help="cpu (the default), gpu or paper")

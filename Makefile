@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test test-vllm lint
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"stepnote needs Python 3.11 or later; name one, as in: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --upgrade 'pip>=25.1'
+	$(BIN)/python -m pip install --editable . --group dev
+	touch $@
+
+demo: install
+	$(BIN)/stepnote run samples/red-cabbage.mp4 -o out --format markdown
+
+test: install
+	$(BIN)/python -m pytest
+
+# Needs the STEPNOTE_*__URL variables; see docs/services.md.
+test-vllm: install
+	$(BIN)/python -m pytest tests/live/live_servers.py
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
