@@ -2,31 +2,17 @@ import ast
 import re
 import subprocess
 import sys
-import tomllib
-from importlib.metadata import packages_distributions, requires, version
-from pathlib import Path
+from importlib.metadata import packages_distributions, version
 
 import pytest
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
-ROOT = Path(__file__).parents[2]
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+from tests.services.installs import PROJECT, ROOT, group, installed_with, names, only_the_group
+
 MAIN = set(PROJECT["project"]["dependencies"])
 STUBS = ROOT / "proto/stepnote_proto/v1"
 TORCH = {"torch", "torchvision", "transformers", "sentence-transformers", "open-clip-torch"}
 # Only models that run in the gateway's own process need these.
-IN_PROCESS_ONLY = {"num2words", "onnx"}
-
-
-def group(name):
-    entries = PROJECT["dependency-groups"][name]
-    nested = [[e] if isinstance(e, str) else group(e["include-group"]) for e in entries]
-    return {requirement for part in nested for requirement in part}
-
-
-def names(requirements):
-    return {canonicalize_name(Requirement(text).name) for text in requirements}
+IN_PROCESS_ONLY = {"onnx"}
 
 
 def test_the_stubs_are_current(tmp_path):
@@ -63,13 +49,23 @@ def test_the_two_retriever_groups_differ_only_in_faiss():
 
 
 def test_nothing_in_the_gateway_group_pulls_in_torch():
-    found, waiting = set(), names(group("gateway"))
-    while waiting:
-        found.add(name := waiting.pop())
-        needs = [Requirement(text) for text in requires(name) or []]
-        always = [need for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
-        waiting |= {canonicalize_name(need.name) for need in always} - found
+    found = installed_with("gateway")
     assert "tokenizers" in found and not found & TORCH
+
+
+@pytest.mark.parametrize(
+    ("name", "modules"),
+    [
+        ("gateway", "stepnote.cli.run, stepnote.backends.remote_search, faster_whisper.vad"),
+        ("embedder", "stepnote_services.embedder.__main__"),
+        ("retriever-cpu", "stepnote_services.retriever.__main__, stepnote.cli.kb"),
+    ],
+)
+def test_each_process_starts_with_only_its_own_group(name, modules):
+    code = f"{only_the_group(name)}\nimport {modules}\nprint('started')\nimport pytest"
+    child = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8")
+    assert child.stdout == "started\n", child.stderr
+    assert "No module named 'pytest'" in child.stderr
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,8 @@ class Channel:
         ease_it = f"lower {self._variable}__CONCURRENCY"
         match error.code():
             case StatusCode.UNAVAILABLE if "unhealthy" in said:
-                return "it is loading or shutting down", f"raise {self._variable}__PATIENCE"
+                remedy = f"wait for it or raise {self._variable}__PATIENCE"
+                return "it is loading or shutting down", remedy
             case StatusCode.UNAVAILABLE | StatusCode.CANCELLED:
                 cause = _plain(said.rpartition(": ")[2]) or "the call was cut off"
                 return cause, f"start it or correct {self._variable}__URL"

@@ -1,0 +1,50 @@
+"""`stepnote doctor`: one line a check. It downloads nothing and loads no model."""
+
+import asyncio
+import platform
+from argparse import Namespace
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from stepnote.cli.doctor import in_process, machine
+from stepnote.cli.doctor.check import Check
+from stepnote.errors import InputError
+from stepnote.exports.wording import one_line
+from stepnote.settings import load_settings
+
+_ROLES = ("vlm", "aggregator", "expstar", "speech", "embedder", "retriever")
+# The roles whose adapters import each library, and so would crash the doctor with it.
+_ADAPTERS_OF = {"av": _ROLES, "onnxruntime": ("speech",), "faster-whisper": ("speech",)}
+
+
+def main(arguments: Namespace) -> int:
+    broken = False
+    for status, subject, finding in _checks(arguments.profile):
+        print(f"{status:<4}  {subject}: {one_line(finding)}", flush=True)
+        broken |= status == "FAIL"
+    return int(broken)
+
+
+def _checks(profile: str | None) -> Iterator[Check]:
+    yield Check("ok", "python", f"{platform.python_version()}, stepnote {version('stepnote')}")
+    try:
+        settings = load_settings(profile)
+    except InputError as error:
+        yield Check("FAIL", "settings", str(error))
+        return
+    yield Check("ok", "settings", f"the {settings.profile} profile")
+
+    served = [name for name in _ROLES if getattr(settings, name).url]
+    local = [name for name in _ROLES if name not in served]
+    libraries = machine.libraries()
+    yield from libraries
+    broken = [check.subject for check in libraries if check.status == "FAIL"]
+    for name in list(served):
+        if library := next((b for b in broken if name in _ADAPTERS_OF.get(b, ())), None):
+            served.remove(name)
+            yield Check("note", name, f"Its server is not tried while {library} is broken.")
+    if served:  # before the models' libraries, which are slow to import
+        from stepnote.cli.doctor.servers import try_servers
+
+        yield from asyncio.run(try_servers(settings, served))
+    yield from in_process.checks(settings, local)
