@@ -6,6 +6,7 @@ python -m tests.benchmarks.index scale [--passages N]
 
 import argparse
 import json
+import os
 import random
 import shutil
 import statistics
@@ -16,6 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -31,11 +33,16 @@ K = 5
 OPTIONAL_DATA = Path(__file__).parents[3] / "shared" / "data"
 WIDTHS = {TEXT_VECTORS: 384, IMAGE_VECTORS: 1024}  # MiniLM's and EVA02-E-14-plus's
 PAPERS_PASSAGES = 6_000_000
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+TWO_THREADS = NO_GPU | {f"{library}_NUM_THREADS": "2" for library in ("OMP", "OPENBLAS", "MKL")}
 
 
-def in_own_process(work, *arguments):
+def in_own_process(work, *arguments, environment=()):
     """Keeps torch and FAISS apart, and gives each measurement of memory a clean start."""
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+    with (
+        patch.dict(os.environ, environment),
+        ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool,
+    ):
         return pool.submit(work, *arguments).result()
 
 
@@ -43,24 +50,43 @@ def unit(vectors):
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
-def exact_nearest(matrix, query):
-    return np.argpartition(matrix @ query, -K)[-K:]
+def timed(search, queries):
+    """Return each query's rows, and the median milliseconds on the clock for one query."""
+    found, seconds = [], []
+    for query in queries:
+        began = time.perf_counter()
+        found.append(search(query))
+        seconds.append(time.perf_counter() - began)
+    return found, 1000 * statistics.median(seconds)
+
+
+def search_exactly(path, queries):
+    """The quicker of NumPy and FAISS, with every vector in memory as float32."""
+    import faiss
+
+    matrix, metric = VectorFile(path).read_all(), faiss.METRIC_INNER_PRODUCT
+    return min(
+        timed(lambda query: np.argpartition(matrix @ query, -K)[-K:], queries),
+        timed(lambda query: faiss.knn(query[np.newaxis], matrix, K, metric)[1][0], queries),
+        key=lambda result: result[1],
+    )
+
+
+def search_index(path, queries):
+    index = Index(path, "ivf")
+    index.load()
+    return timed(lambda query: index.nearest(query, K), queries)
+
+
+def share_found(truths, found):
+    return statistics.mean(len({*a} & {*b}) / K for a, b in zip(truths, found, strict=True))
 
 
 def compare(path, queries):
-    """Return recall@K, and how many times sooner the index answers, by median processor time."""
-    index, matrix = Index(path, "ivf"), VectorFile(path).read_all()
-    index.load()
-    recalls, exact_times, index_times = [], [], []
-    for query in queries:
-        began = time.process_time()
-        truth = exact_nearest(matrix, query)
-        between = time.process_time()
-        found = index.nearest(query, K)
-        index_times.append(time.process_time() - between)
-        exact_times.append(between - began)
-        recalls.append(len({*truth} & {*found}) / K)
-    return statistics.mean(recalls), statistics.median(exact_times) / statistics.median(index_times)
+    """Return recall@K, and the milliseconds of exact search and of the index, on two threads."""
+    truths, exact_ms = in_own_process(search_exactly, path, queries, environment=TWO_THREADS)
+    found, index_ms = in_own_process(search_index, path, queries, environment=TWO_THREADS)
+    return share_found(truths, found), exact_ms, index_ms
 
 
 def real_queries(manifest):
@@ -108,7 +134,7 @@ def recall(base):
         for (name, label), queries in in_own_process(real_queries, manifest).items():
             path = Path(shutil.copy(base / manifest.data / name, scratch))
             write_codes(path, lambda _: None)
-            found, _ = compare(path, queries)
+            found, *_ = compare(path, queries)
             print(f"{path.stem} index, {len(queries)} {label}: recall@{K} {found:.3f}")
 
 
@@ -161,13 +187,14 @@ def scale(passages):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             measures["memory to build"].append(in_own_process(build_both, folder, count))
-            measures["memory to search"].append(in_own_process(serve_both, folder))
+            serving = in_own_process(serve_both, folder, environment=NO_GPU)
+            measures["memory to search"].append(serving)
             measures["vectors on disk"].append(sum((folder / n).stat().st_size for n in WIDTHS))
             for name, width in WIDTHS.items():
-                found, ratio = in_own_process(compare, folder / name, synthetic_queries(width, 100))
+                found, exact_ms, index_ms = compare(folder / name, synthetic_queries(width, 100))
                 print(
                     f"{count:,} SYNTHETIC vectors, {width} wide: recall@{K} {found:.3f}, "
-                    f"{ratio:.0f} times sooner than exact search",
+                    f"{index_ms:.1f} ms, {exact_ms / index_ms:.1f} times sooner than exact search",
                     flush=True,
                 )
     for label, (small, large) in measures.items():
