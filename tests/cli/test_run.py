@@ -34,7 +34,8 @@ def hang_on(server, words):
     arrived = threading.Event()
 
     def respond(request):
-        if words in request.question["narration"] + request.question["title"]:
+        asked = request.question
+        if asked.name == "aggregate" and words in asked["narration"] + asked["title"]:
             arrived.set()
             server.closing.wait()
 

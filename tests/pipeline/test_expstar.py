@@ -61,7 +61,9 @@ def consult(chat, k=5, **options):
         ["Fill the jug.", "Warm the jug."],
         [FakeFootage(9).frame(7)],
     )
-    work = commentator.consult("Stir in the sugar.", [Query("a query", kind="principle")], **options)
+    work = commentator.consult(
+        "Stir in the sugar.", [Query("a query", kind="principle")], **options
+    )
     findings = asyncio.run(work)
     return [hit.passage.id for hit in findings.relevant.get("principle", [])], retriever.searches
 

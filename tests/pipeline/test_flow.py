@@ -10,10 +10,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stepnote.errors import ModelError
-from stepnote.knowledge.passage import Passage
 from stepnote.pipeline import flow
 from stepnote.pipeline.ports import BadReply, Reply
 from stepnote.pipeline.records import Finished, Instructed
+from tests.fakes.lessons import LECTURE, LINES, SUGAR, WRITTEN, syrup
 from tests.fakes.ports import (
     FakeChat,
     FakeFootage,
@@ -21,7 +21,6 @@ from tests.fakes.ports import (
     codes,
     document_of,
     make_job,
-    make_settings,
     narrated_job,
     records_of,
     second_shown,
@@ -29,17 +28,6 @@ from tests.fakes.ports import (
 )
 from tests.fakes.script import usual_answer
 
-LINES = ["Rinse the jug.", "Stir the sugar into the jug.", "Wipe the table."]
-SUGAR = Passage(
-    id="sugar",
-    title="Dissolving",
-    text="Sugar dissolves because water attracts its molecules.",
-    url="https://example.org/sugar",
-    credit="A school",
-    kind="principle",
-    keywords=["sugar"],
-)
-WRITTEN = make_settings(tuning={"quote_notes": False})
 UNUSABLE = {
     "malformed": "zebra",
     "cut off": Reply("OK Stir the zebra|", finished=False),
@@ -56,10 +44,6 @@ def spoilt_for_step_two(name, answer):
         return "sugar" in asked["narration"] + asked["procedure"]
 
     return FakeChat(**{name: lambda asked: answer if is_step_two(asked) else usual_answer(asked)})
-
-
-def syrup(chat=None, **options):
-    return narrated_job(LINES, chat, passages=[SUGAR], **options)
 
 
 def kept(records):
@@ -215,179 +199,6 @@ def test_markup_in_the_title_narration_and_passages_reaches_no_prompt():
     [final] = chat.asked("notes")
     assert all("im_end" in final[field] for field in ("title", "history", "procedure", "passages"))
     assert [(q.name, mark) for q in chat.questions for mark in marks if mark in q.text] == []
-
-
-ACID = [
-    Passage(
-        id="why",
-        title="Dilution",
-        text="Sulfuric acid, H2SO4, ionises in water and can warm it to 80 °C: "
-        "H2SO4 + H2O → H3O+ + HSO4-.",
-        kind="principle",
-        keywords=["acid"],
-    ),
-    Passage(
-        id="care",
-        title="Diluting acid",
-        text="Always add acid to water, and wear goggles. Use at most 10 mL.",
-        kind="safety",
-        keywords=["acid"],
-    ),
-]
-PRINCIPLE, SAFETY = "H2SO4 ionises in water.", "Add acid to water, and wear goggles."
-
-
-def dilution(chat=None, **options):
-    lines = ["Pour the sulfuric acid into the beaker."]
-    return document_of(narrated_job(lines, chat, **options)).steps[0]
-
-
-def with_notes(principle, safety):
-    return dilution(FakeChat(notes=f"OK {principle}|{safety}"), passages=ACID, settings=WRITTEN)
-
-
-def test_written_notes_that_their_passages_bear_out_are_kept():
-    step = with_notes(PRINCIPLE, SAFETY)
-    assert (step.principle.text, step.safety.text, step.flags) == (PRINCIPLE, SAFETY, [])
-    assert [source.quote for source in step.safety.sources] == [ACID[1].text]
-
-
-@pytest.mark.parametrize(
-    "principle",
-    [
-        "H2SO3 ionises in water.",
-        "H₂SO₃ ionises in water.",
-        "The acid can warm the water to 180 °C.",
-        "The acid can warm the water to 80 °F.",
-        "The acid can warm the water to ninety degrees.",
-        "It ionises: H2SO4 + 2H2O → H3O+ + HSO4-.",
-        "It ionises: H3O+ + HSO4- → H2SO4 + H2O.",
-    ],
-)
-def test_a_principle_with_an_unsupported_fact_is_dropped_and_flagged(principle):
-    step = with_notes(principle, SAFETY)
-    assert (step.principle, step.safety.text) == (None, SAFETY)
-    assert codes(step.flags) == ["unsupported_note"]
-
-
-@pytest.mark.parametrize(
-    "safety",
-    [
-        "Always add water to acid.",
-        "Pour the water slowly into the acid.",
-        "Never add acid to water.",
-        "Use at most 100 mL.",
-        "Use at most 10 L.",
-        "Use at least 10 mL.",
-        "Do not wear goggles.",
-    ],
-)
-def test_a_safety_note_that_departs_from_its_passage_is_dropped_and_flagged(safety):
-    step = with_notes(PRINCIPLE, safety)
-    assert (step.principle.text, step.safety) == (PRINCIPLE, None)
-    assert sorted(codes(step.flags)) == ["hazard_without_note", "unsupported_note"]
-
-
-def test_a_quoted_safety_note_is_its_source_word_for_word():
-    chat = FakeChat(retrieve=0.0, notes="OK |Always add water to acid.")
-    step = dilution(chat, passages=ACID)
-    assert (step.safety.text, step.flags) == (ACID[1].text, [])
-
-
-@pytest.mark.parametrize("passages", [[], ACID], ids=["none found", "none relevant"])
-def test_a_hazard_without_a_note_is_flagged(passages):
-    step = dilution(FakeChat(relevant=0.0), passages=passages)
-    assert (step.safety, codes(step.flags)) == (None, ["hazard_without_note"])
-
-
-def test_the_narrators_warning_is_a_safety_note_and_no_order():
-    warning = "Be careful, boiling water can burn your skin."
-    [step] = document_of(narrated_job([f"Pour the boiling water into the jug. {warning}"])).steps
-    assert step.instruction == "Pour the boiling water into the jug."
-    assert [(s.kind, s.quote) for s in step.safety.sources] == [("narration", warning)]
-
-
-def test_a_silent_video_is_cut_by_its_picture_says_so_and_gets_no_principle():
-    chat = FakeChat(
-        subcaption="OK A person is stirring sugar | sugar, spoon",
-        aggregate_picture="OK Stir the sugar.",
-    )
-    document = document_of(make_job(FakeFootage(30, cuts=[10, 20]), chat, passages=[SUGAR]))
-    assert [(step.start, step.end) for step in document.steps] == [(0, 10), (10, 20), (20, 30)]
-    assert codes(document.warnings) == ["picture_only"]
-    assert "sugar" in document.title.lower()
-    for step in document.steps:
-        assert (step.instruction, step.principle) == ("Stir the sugar.", None)
-        assert "picture_only" in codes(step.flags)
-
-
-def test_a_silent_step_is_given_no_word_that_was_not_seen():
-    chat = FakeChat(aggregate_picture="OK Fill the cup with bleach.")
-    assert "bleach" not in document_of(make_job(FakeFootage(5), chat)).model_dump_json()
-
-
-LECTURE = [
-    "Sugar is a carbohydrate that many plants store.",
-    "Its history goes back thousands of years.",
-    "The trade in sugar shaped several empires.",
-    "Sulfuric acid was also an important product of that age.",
-    "Prices fell because the supply grew so quickly.",
-    "Economists still disagree about the consequences.",
-]
-
-
-def test_a_lecture_gets_topics_and_no_notes():
-    cues = [(5 * i, 5 * i + 4.5, LECTURE[i % len(LECTURE)]) for i in range(24)]
-    job = make_job(FakeFootage(120), transcript=transcript_of(*cues), passages=[SUGAR, *ACID])
-    document = document_of(job)
-    assert codes(document.warnings) == ["not_a_procedure"]
-    assert document.steps and all(step.instruction for step in document.steps)
-    assert {(s.kind, s.principle, s.safety) for s in document.steps} == {("topic", None, None)}
-
-
-CHINESE = ["冲洗水壶。", "把糖搅入水壶。", "擦桌子。"]
-
-
-def from_chinese(**options):
-    english = dict(zip(CHINESE, LINES, strict=True))
-    chat = FakeChat(translate=lambda asked: f"OK {english[asked['text']]}")
-    return document_of(narrated_job(CHINESE, chat, spoken="zh", passages=[SUGAR], **options))
-
-
-def test_steps_from_a_doubtful_translation_are_all_flagged_and_get_no_note():
-    document = from_chinese()
-    assert [cue.text for cue in document.transcript.cues] == CHINESE
-    assert codes(document.warnings) == ["translated"]
-    for step, english, original in zip(document.steps, LINES, CHINESE, strict=True):
-        assert (step.instruction, step.principle, step.safety) == (english, None, None)
-        assert codes(step.flags) == ["translated"] and original in step.flags[0].message
-
-
-def test_steps_from_a_trusted_translation_are_like_any_others():
-    document = from_chinese(settings=make_settings(tuning={"trust_translation": True}))
-    assert (document.steps, document.warnings) == (document_of(syrup()).steps, [])
-
-
-def test_another_language_changes_the_text_and_not_the_quotes():
-    chat = FakeChat(translate=lambda asked: f"OK {asked['language']}: {asked['text']}")
-    step = document_of(syrup(chat, language="fr")).steps[1]
-    assert step.instruction == step.procedure == f"French: {LINES[1]}"
-    assert step.principle.text == f"French: {SUGAR.text}"
-    assert (step.principle.sources[0].quote, step.flags) == (SUGAR.text, [])
-
-
-@pytest.mark.parametrize(
-    ("reply", "instruction", "flags"),
-    [
-        ("OK Ajoutez 0,5 mL de lait.", "Ajoutez 0,5 mL de lait.", []),
-        ("OK Ajoutez 5 mL de lait.", "Add 0.5 mL of milk.", ["untranslated"]),
-        ("zebra", "Add 0.5 mL of milk.", ["model_failed"]),
-    ],
-)
-def test_a_translation_is_used_only_if_it_keeps_the_numbers(reply, instruction, flags):
-    job = narrated_job(["Add 0.5 mL of milk."], FakeChat(translate=reply), language="fr")
-    [step] = document_of(job).steps
-    assert (step.instruction, codes(step.flags)) == (instruction, flags)
 
 
 _TALK = [

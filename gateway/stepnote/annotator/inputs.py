@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stepnote.document import Notice, Transcript
@@ -88,6 +88,8 @@ def read_inputs(
         )
     spoken = _language_code(spoken_language, "--spoken-language") if spoken_language else None
     files = read_files(video, steps, transcript)
+    if not settings.tuning.speech:
+        files, speech = _without_transcript(files, settings.profile), False
     if said := files.transcript:
         said.language = language_of(said.cues, said.language or spoken)
     folders = [kb] if isinstance(kb, str | os.PathLike) else kb or []
@@ -105,6 +107,14 @@ def read_inputs(
         speech=speech,
         notes=notes,
     )
+
+
+def _without_transcript(files: Files, profile: str) -> Files:
+    if files.transcript is None:
+        return files
+    message = f"The {profile} profile works from the picture alone, so the transcript is not used."
+    unused = Notice(code="transcript_unused", message=message)
+    return replace(files, transcript=None, warnings=[*files.warnings, unused])
 
 
 def open_base(folder: Path, settings: Settings) -> KnowledgeBase:
@@ -139,7 +149,7 @@ def _language_code(given: str, flag: str) -> str:
     by_name = {name.lower(): code for code, name in NAMES.items()}
     tag = by_name.get(given.strip().lower(), given.strip())
     code = langcodes.get(tag).language if langcodes.tag_is_valid(tag) else None
-    if not code:
+    if not (code and code.isalpha()):  # a private tag, such as x-mine, names no language
         raise InputError(f"{given!r} is not a language code; give {flag} one such as en or zh.")
     return code
 

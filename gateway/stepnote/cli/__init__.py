@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from types import FrameType
 
 from stepnote.cli.arguments import parse
 from stepnote.errors import InputError, StepnoteError
@@ -19,11 +20,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     from stepnote.cli.console import complain, show_logs
 
     show_logs(debug=arguments.debug)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGTERM, _as_ctrl_c)
     try:
         # Imported only now, so that each command pays for its own libraries alone.
         command = importlib.import_module(f"stepnote.cli.{arguments.command}")
-        return int(command.main(arguments))
+        status = int(command.main(arguments))
+        sys.stdout.flush()  # here, where a closed pipe is handled
+        return status
     except KeyboardInterrupt:
         complain("Interrupted.")
     except BrokenPipeError:  # the reader, such as `head`, has had enough
@@ -36,6 +39,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain(_explained(error))
         return 2 if isinstance(error, InputError) else 1
     return 1
+
+
+def _as_ctrl_c(number: int, frame: FrameType | None) -> None:
+    """A script's background jobs ignore Ctrl-C, and must still stop when they are terminated."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
 def _explained(error: Exception) -> str:

@@ -16,6 +16,7 @@ class _Parser(argparse.ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
+        message = " ".join(message.split())
         self.exit(2, f"{message[:1].upper()}{message[1:]}; see `{self.prog} --help`.\n")
 
 
@@ -33,14 +34,19 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     return parser.parse_args(argv, argparse.Namespace(debug=False))
 
 
+def _text(argument: str) -> str:
+    """In an ASCII locale, Python hands on the bytes of other letters undecoded."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def _run(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("videos", nargs="+", metavar="VIDEO")
     add("-o", "--output", type=Path, default=Path(), metavar="DIR", help="default: this folder")
     add("--json", action="store_true", help="print each document on one line, not as a table")
     add("--format", default="", metavar="F,F", help="also write markdown or chapters-vtt")
-    add("--title", metavar="T", help="default: derived from the content")
-    add("--subject", metavar="S", help="recorded in the document, such as chemistry")
+    add("--title", type=_text, metavar="T", help="default: derived from the content")
+    add("--subject", type=_text, metavar="S", help="recorded in the document, such as chemistry")
     _companions(parser)
     add("--language", metavar="L", help="of the steps; default: en")
     add("--spoken-language", metavar="L", help="of the narration; default: detected")
@@ -72,10 +78,10 @@ def _kb(parser: argparse.ArgumentParser) -> None:
     add = actions.add_parser("build", help="index documents or a Wikipedia dump").add_argument
     add("sources", nargs="+", type=Path, metavar="SOURCE", help="a file or a folder")
     add("-o", "--output", required=True, type=Path, metavar="DIR")
-    add("--credit", metavar="TEXT", help="for passages that carry none")
+    add("--credit", type=_text, metavar="TEXT", help="for passages that carry none")
     add = actions.add_parser("search", help="show the passages nearest to a query").add_argument
     add("base", type=Path, metavar="DIR")
-    add("query", metavar="QUERY")
+    add("query", type=_text, metavar="QUERY")
     add("--json", action="store_true", help="print a JSON list")
 
 

@@ -18,8 +18,16 @@ def complain(message: str) -> None:
 
 
 class _Handler(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        complain(record.getMessage())
+        message = record.getMessage()
+        if message not in self._said:
+            complain(message)
+        if record.name == "stepnote.settings":  # they are read again for each video
+            self._said.add(message)
 
 
 def show_logs(*, debug: bool) -> None:

@@ -18,9 +18,13 @@ def make_folder(folder: Path) -> None:
         ) from error
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+def refuse_folder(path: Path) -> None:
     if path.is_dir():
-        raise InputError(f"{path} is a folder; give the name of a file to write.")
+        raise InputError(f"{path} is a folder, so no file can go there; write somewhere else.")
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    refuse_folder(path)
     data = content.encode() if isinstance(content, str) else content
     if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
         path.write_bytes(data)

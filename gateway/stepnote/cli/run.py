@@ -13,7 +13,7 @@ from stepnote.annotator.running import run_video
 from stepnote.annotator.trace import Trace
 from stepnote.annotator.wiring import Backends
 from stepnote.cli.console import Progress, complain
-from stepnote.cli.files import link_to, make_folder, write_file
+from stepnote.cli.files import link_to, make_folder, refuse_folder, write_file
 from stepnote.cli.table import print_document, print_steps
 from stepnote.document import Document
 from stepnote.errors import InputError, ModelError
@@ -32,6 +32,9 @@ def main(arguments: Namespace) -> int:
     options = {name: getattr(arguments, name) for name in _OPTIONS.split()}
     videos = [read_inputs(video, **options) for video in arguments.videos]
     make_folder(arguments.output)
+    for inputs in videos:
+        for kind in (FORMATS["json"], *formats):
+            refuse_folder(_result_path(inputs.files.video, arguments.output, kind))
     return asyncio.run(_run_all(videos, formats, arguments))
 
 
@@ -89,11 +92,15 @@ async def _run_one(inputs: Inputs, backends: Backends, folder: Path) -> Document
 
 def _save(document: Document, video: Path, folder: Path, formats: Sequence[Format]) -> None:
     for kind in dict.fromkeys([FORMATS["json"], *formats]):
-        path = folder / f"{video.stem}{kind.suffix}"
+        path = _result_path(video, folder, kind)
         content = kind.render(document, link_to(video, folder)).encode()
         _keep_edits(path, content)
         write_file(path, content)
         log.info("Wrote %s", path)
+
+
+def _result_path(video: Path, folder: Path, kind: Format) -> Path:
+    return folder / f"{video.stem}{kind.suffix}"
 
 
 def _keep_edits(path: Path, content: bytes) -> None:

@@ -133,7 +133,9 @@ def _misheard(step: Evidence, instruction: str) -> list[Notice]:
     if not words:
         return []
     listed = ", ".join(f'"{word}"' for word in dict.fromkeys(words))
-    return [Notice(code="unclear_speech", message=f"{listed} may be misheard. Listen to this step.")]
+    return [
+        Notice(code="unclear_speech", message=f"{listed} may be misheard. Listen to this step.")
+    ]
 
 
 def _quoted(sentences: Sequence[Sentence]) -> str:

@@ -66,7 +66,7 @@ class Retriever(Protocol):
 
 
 class HeardCue(Cue):
-    unsure: list[str] = []  # its words that the model gave less than even odds
+    unsure: Sequence[str] = ()  # its words that the model gave less than even odds
 
 
 class Speech(Protocol):

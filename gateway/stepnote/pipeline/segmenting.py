@@ -32,7 +32,9 @@ async def find_steps(job: Job, sentences: Sequence[Sentence], is_procedure: bool
     else:
         firsts = _topic_openings(talk, np.hstack([2 * pictures, meanings]))
     groups = [talk[first:after] for first, after in pairwise([*firsts, len(talk)])]
-    return _spans(await _timed(job, groups, sentences, fill_silence=is_procedure), job.footage.duration)
+    return _spans(
+        await _timed(job, groups, sentences, fill_silence=is_procedure), job.footage.duration
+    )
 
 
 def _breaks(talk: Sequence[Sentence], pictures: Floats, meanings: Floats) -> list[float]:

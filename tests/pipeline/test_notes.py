@@ -1,0 +1,83 @@
+"""What is kept of a note, and what is flagged."""
+
+import pytest
+
+from tests.fakes.lessons import ACID, WRITTEN
+from tests.fakes.ports import (
+    FakeChat,
+    codes,
+    document_of,
+    narrated_job,
+)
+
+PRINCIPLE, SAFETY = "H2SO4 ionises in water.", "Add acid to water, and wear goggles."
+
+
+def dilution(chat=None, **options):
+    lines = ["Pour the sulfuric acid into the beaker."]
+    return document_of(narrated_job(lines, chat, **options)).steps[0]
+
+
+def with_notes(principle, safety):
+    return dilution(FakeChat(notes=f"OK {principle}|{safety}"), passages=ACID, settings=WRITTEN)
+
+
+def test_written_notes_that_their_passages_bear_out_are_kept():
+    step = with_notes(PRINCIPLE, SAFETY)
+    assert (step.principle.text, step.safety.text, step.flags) == (PRINCIPLE, SAFETY, [])
+    assert [source.quote for source in step.safety.sources] == [ACID[1].text]
+
+
+@pytest.mark.parametrize(
+    "principle",
+    [
+        "H2SO3 ionises in water.",
+        "H₂SO₃ ionises in water.",
+        "The acid can warm the water to 180 °C.",
+        "The acid can warm the water to 80 °F.",
+        "The acid can warm the water to ninety degrees.",
+        "It ionises: H2SO4 + 2H2O → H3O+ + HSO4-.",
+        "It ionises: H3O+ + HSO4- → H2SO4 + H2O.",
+    ],
+)
+def test_a_principle_with_an_unsupported_fact_is_dropped_and_flagged(principle):
+    step = with_notes(principle, SAFETY)
+    assert (step.principle, step.safety.text) == (None, SAFETY)
+    assert codes(step.flags) == ["unsupported_note"]
+
+
+@pytest.mark.parametrize(
+    "safety",
+    [
+        "Always add water to acid.",
+        "Pour the water slowly into the acid.",
+        "Never add acid to water.",
+        "Use at most 100 mL.",
+        "Use at most 10 L.",
+        "Use at least 10 mL.",
+        "Do not wear goggles.",
+    ],
+)
+def test_a_safety_note_that_departs_from_its_passage_is_dropped_and_flagged(safety):
+    step = with_notes(PRINCIPLE, safety)
+    assert (step.principle.text, step.safety) == (PRINCIPLE, None)
+    assert sorted(codes(step.flags)) == ["hazard_without_note", "unsupported_note"]
+
+
+def test_a_quoted_safety_note_is_its_source_word_for_word():
+    chat = FakeChat(retrieve=0.0, notes="OK |Always add water to acid.")
+    step = dilution(chat, passages=ACID)
+    assert (step.safety.text, step.flags) == (ACID[1].text, [])
+
+
+@pytest.mark.parametrize("passages", [[], ACID], ids=["none found", "none relevant"])
+def test_a_hazard_without_a_note_is_flagged(passages):
+    step = dilution(FakeChat(relevant=0.0), passages=passages)
+    assert (step.safety, codes(step.flags)) == (None, ["hazard_without_note"])
+
+
+def test_the_narrators_warning_is_a_safety_note_and_no_order():
+    warning = "Be careful, boiling water can burn your skin."
+    [step] = document_of(narrated_job([f"Pour the boiling water into the jug. {warning}"])).steps
+    assert step.instruction == "Pour the boiling water into the jug."
+    assert [(s.kind, s.quote) for s in step.safety.sources] == [("narration", warning)]
