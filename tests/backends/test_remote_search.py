@@ -11,6 +11,7 @@ from stepnote_services.embedder.service import Embedder
 from stepnote_services.limits import LIMITS
 from tests.services.harness import (
     Encoder,
+    build_base,
     colour_vectors,
     embedder,
     free_port,
@@ -181,6 +182,18 @@ async def test_a_restart_with_another_model_is_noticed(tmp_path, change):
             assert "Another model" in message and "STEPNOTE_EMBEDDER__MODEL" in message
             if change == "weights":  # the next run starts afresh on them
                 assert await remote.check() != first
+
+
+@in_a_loop
+async def test_a_retriever_restarted_without_a_base_is_noticed(tmp_path):
+    port, rules = free_port(), build_base(tmp_path / "rules", ["Wear goggles."])
+    async with remote_retriever(f"127.0.0.1:{port}", patience=30) as remote:
+        for _ in range(2):
+            async with serving(retriever(tmp_path, shared=[rules]), port):
+                assert len(await remote.search(Query("goggles"), 1)) == 1
+        async with serving(retriever(tmp_path), port):
+            with pytest.raises(ModelError, match="rules is no longer on the retriever service"):
+                await remote.search(Query("goggles"), 1)
 
 
 @in_a_loop

@@ -8,6 +8,7 @@ from PIL.Image import Image
 
 from stepnote.backends.grpc_channel import Channel, in_words
 from stepnote.backends.grpc_payloads import FRAMING, fit_frame, fit_text, split
+from stepnote.errors import ModelError
 from stepnote.knowledge.passage import Hit, Passage
 from stepnote.knowledge.query import NoteKind, Query
 from stepnote.pipeline.ports import Floats
@@ -136,6 +137,11 @@ class RemoteRetriever:
             lambda channel: RetrieverStub(channel).Search,
             await asyncio.to_thread(self._request, query, k, info),
         )
+        if gone := [base.name for base in info.bases if base.name not in reply.bases]:
+            raise ModelError(
+                f"The knowledge base {gone[0]} is no longer on {self.channel.name}; start it with "
+                "that base and run again to resume, or run again to start afresh."
+            )
         self.channel.expect_unchanged(reply.text_model, info.text_model, _TEXT_MODEL)
         self.channel.expect_unchanged(reply.image_model, info.image_model, _IMAGE_TEXT_MODEL)
         return [Hit(self._passage(hit.passage), hit.score) for hit in reply.hits]

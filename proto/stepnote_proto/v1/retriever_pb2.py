@@ -25,17 +25,17 @@ _sym_db = _symbol_database.Default()
 from stepnote_proto.v1 import common_pb2 as stepnote__proto_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!stepnote_proto/v1/retriever.proto\x12\x0bstepnote.v1\x1a\x1estepnote_proto/v1/common.proto\"5\n\x05Scope\x12\x13\n\x0bnamed_bases\x18\x01 \x03(\t\x12\x17\n\x0fwithout_starter\x18\x02 \x01(\x08\"9\n\x14RetrieverInfoRequest\x12!\n\x05scope\x18\x01 \x01(\x0b\x32\x12.stepnote.v1.Scope\"\xc2\x01\n\x15RetrieverInfoResponse\x12&\n\ntext_model\x18\x01 \x01(\x0b\x32\x12.stepnote.v1.Model\x12\'\n\x0bimage_model\x18\x02 \x01(\x0b\x32\x12.stepnote.v1.Model\x12#\n\x06limits\x18\x03 \x01(\x0b\x32\x13.stepnote.v1.Limits\x12 \n\x05\x62\x61ses\x18\x04 \x03(\x0b\x32\x11.stepnote.v1.Base\x12\x11\n\tmax_top_k\x18\x05 \x01(\r\"h\n\x04\x42\x61se\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\x12\x10\n\x08passages\x18\x03 \x01(\x04\x12\x14\n\x0ctext_encoder\x18\x04 \x01(\t\x12\x15\n\rimage_encoder\x18\x05 \x01(\t\"\xcb\x01\n\rSearchRequest\x12!\n\x05scope\x18\x01 \x01(\x0b\x32\x12.stepnote.v1.Scope\x12$\n\x04mode\x18\x02 \x01(\x0e\x32\x16.stepnote.v1.QueryMode\x12#\n\x04kind\x18\x03 \x01(\x0e\x32\x15.stepnote.v1.NoteKind\x12\r\n\x05top_k\x18\x04 \x01(\r\x12\x0c\n\x04text\x18\x05 \x01(\t\x12\r\n\x05title\x18\x06 \x01(\t\x12\x11\n\tprocedure\x18\x07 \x01(\t\x12\r\n\x05jpegs\x18\x08 \x03(\x0c\"\xa6\x01\n\x0eSearchResponse\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.stepnote.v1.Hit\x12&\n\ntext_model\x18\x02 \x01(\x0b\x32\x12.stepnote.v1.Model\x12\'\n\x0bimage_model\x18\x03 \x01(\x0b\x32\x12.stepnote.v1.Model\x12#\n\x06timing\x18\x04 \x01(\x0b\x32\x13.stepnote.v1.Timing\";\n\x03Hit\x12%\n\x07passage\x18\x01 \x01(\x0b\x32\x14.stepnote.v1.Passage\x12\r\n\x05score\x18\x02 \x01(\x01\"\xa3\x01\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x10\n\x03url\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06\x63redit\x18\x05 \x01(\tH\x01\x88\x01\x01\x12#\n\x04kind\x18\x06 \x01(\x0e\x32\x15.stepnote.v1.NoteKind\x12\x10\n\x08keywords\x18\x07 \x03(\tB\x06\n\x04_urlB\t\n\x07_credit*\x8f\x01\n\tQueryMode\x12\x1a\n\x16QUERY_MODE_UNSPECIFIED\x10\x00\x12\x13\n\x0fQUERY_MODE_TEXT\x10\x01\x12\x10\n\x0cQUERY_MODE_V\x10\x02\x12\x12\n\x0eQUERY_MODE_V_T\x10\x03\x12\x14\n\x10QUERY_MODE_V_T_P\x10\x04\x12\x15\n\x11QUERY_MODE_FUSION\x10\x05*T\n\x08NoteKind\x12\x19\n\x15NOTE_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13NOTE_KIND_PRINCIPLE\x10\x01\x12\x14\n\x10NOTE_KIND_SAFETY\x10\x02\x32\x9d\x01\n\tRetriever\x12M\n\x04Info\x12!.stepnote.v1.RetrieverInfoRequest\x1a\".stepnote.v1.RetrieverInfoResponse\x12\x41\n\x06Search\x12\x1a.stepnote.v1.SearchRequest\x1a\x1b.stepnote.v1.SearchResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!stepnote_proto/v1/retriever.proto\x12\x0bstepnote.v1\x1a\x1estepnote_proto/v1/common.proto\"5\n\x05Scope\x12\x13\n\x0bnamed_bases\x18\x01 \x03(\t\x12\x17\n\x0fwithout_starter\x18\x02 \x01(\x08\"9\n\x14RetrieverInfoRequest\x12!\n\x05scope\x18\x01 \x01(\x0b\x32\x12.stepnote.v1.Scope\"\xc2\x01\n\x15RetrieverInfoResponse\x12&\n\ntext_model\x18\x01 \x01(\x0b\x32\x12.stepnote.v1.Model\x12\'\n\x0bimage_model\x18\x02 \x01(\x0b\x32\x12.stepnote.v1.Model\x12#\n\x06limits\x18\x03 \x01(\x0b\x32\x13.stepnote.v1.Limits\x12 \n\x05\x62\x61ses\x18\x04 \x03(\x0b\x32\x11.stepnote.v1.Base\x12\x11\n\tmax_top_k\x18\x05 \x01(\r\"h\n\x04\x42\x61se\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\x12\x10\n\x08passages\x18\x03 \x01(\x04\x12\x14\n\x0ctext_encoder\x18\x04 \x01(\t\x12\x15\n\rimage_encoder\x18\x05 \x01(\t\"\xcb\x01\n\rSearchRequest\x12!\n\x05scope\x18\x01 \x01(\x0b\x32\x12.stepnote.v1.Scope\x12$\n\x04mode\x18\x02 \x01(\x0e\x32\x16.stepnote.v1.QueryMode\x12#\n\x04kind\x18\x03 \x01(\x0e\x32\x15.stepnote.v1.NoteKind\x12\r\n\x05top_k\x18\x04 \x01(\r\x12\x0c\n\x04text\x18\x05 \x01(\t\x12\r\n\x05title\x18\x06 \x01(\t\x12\x11\n\tprocedure\x18\x07 \x01(\t\x12\r\n\x05jpegs\x18\x08 \x03(\x0c\"\xb5\x01\n\x0eSearchResponse\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.stepnote.v1.Hit\x12&\n\ntext_model\x18\x02 \x01(\x0b\x32\x12.stepnote.v1.Model\x12\'\n\x0bimage_model\x18\x03 \x01(\x0b\x32\x12.stepnote.v1.Model\x12#\n\x06timing\x18\x04 \x01(\x0b\x32\x13.stepnote.v1.Timing\x12\r\n\x05\x62\x61ses\x18\x05 \x03(\t\";\n\x03Hit\x12%\n\x07passage\x18\x01 \x01(\x0b\x32\x14.stepnote.v1.Passage\x12\r\n\x05score\x18\x02 \x01(\x01\"\xa3\x01\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x10\n\x03url\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06\x63redit\x18\x05 \x01(\tH\x01\x88\x01\x01\x12#\n\x04kind\x18\x06 \x01(\x0e\x32\x15.stepnote.v1.NoteKind\x12\x10\n\x08keywords\x18\x07 \x03(\tB\x06\n\x04_urlB\t\n\x07_credit*\x8f\x01\n\tQueryMode\x12\x1a\n\x16QUERY_MODE_UNSPECIFIED\x10\x00\x12\x13\n\x0fQUERY_MODE_TEXT\x10\x01\x12\x10\n\x0cQUERY_MODE_V\x10\x02\x12\x12\n\x0eQUERY_MODE_V_T\x10\x03\x12\x14\n\x10QUERY_MODE_V_T_P\x10\x04\x12\x15\n\x11QUERY_MODE_FUSION\x10\x05*T\n\x08NoteKind\x12\x19\n\x15NOTE_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13NOTE_KIND_PRINCIPLE\x10\x01\x12\x14\n\x10NOTE_KIND_SAFETY\x10\x02\x32\x9d\x01\n\tRetriever\x12M\n\x04Info\x12!.stepnote.v1.RetrieverInfoRequest\x1a\".stepnote.v1.RetrieverInfoResponse\x12\x41\n\x06Search\x12\x1a.stepnote.v1.SearchRequest\x1a\x1b.stepnote.v1.SearchResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stepnote_proto.v1.retriever_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_QUERYMODE']._serialized_start=1102
-  _globals['_QUERYMODE']._serialized_end=1245
-  _globals['_NOTEKIND']._serialized_start=1247
-  _globals['_NOTEKIND']._serialized_end=1331
+  _globals['_QUERYMODE']._serialized_start=1117
+  _globals['_QUERYMODE']._serialized_end=1260
+  _globals['_NOTEKIND']._serialized_start=1262
+  _globals['_NOTEKIND']._serialized_end=1346
   _globals['_SCOPE']._serialized_start=82
   _globals['_SCOPE']._serialized_end=135
   _globals['_RETRIEVERINFOREQUEST']._serialized_start=137
@@ -47,11 +47,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHREQUEST']._serialized_start=500
   _globals['_SEARCHREQUEST']._serialized_end=703
   _globals['_SEARCHRESPONSE']._serialized_start=706
-  _globals['_SEARCHRESPONSE']._serialized_end=872
-  _globals['_HIT']._serialized_start=874
-  _globals['_HIT']._serialized_end=933
-  _globals['_PASSAGE']._serialized_start=936
-  _globals['_PASSAGE']._serialized_end=1099
-  _globals['_RETRIEVER']._serialized_start=1334
-  _globals['_RETRIEVER']._serialized_end=1491
+  _globals['_SEARCHRESPONSE']._serialized_end=887
+  _globals['_HIT']._serialized_start=889
+  _globals['_HIT']._serialized_end=948
+  _globals['_PASSAGE']._serialized_start=951
+  _globals['_PASSAGE']._serialized_end=1114
+  _globals['_RETRIEVER']._serialized_start=1349
+  _globals['_RETRIEVER']._serialized_end=1506
 # @@protoc_insertion_point(module_scope)

@@ -238,6 +238,7 @@ class SearchResponse(_message.Message):
     TEXT_MODEL_FIELD_NUMBER: _builtins.int
     IMAGE_MODEL_FIELD_NUMBER: _builtins.int
     TIMING_FIELD_NUMBER: _builtins.int
+    BASES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hit]:
         """The most authoritative base first, and within a base the best hit first."""
@@ -250,6 +251,10 @@ class SearchResponse(_message.Message):
     def image_model(self) -> _common_pb2.Model: ...
     @_builtins.property
     def timing(self) -> _common_pb2.Timing: ...
+    @_builtins.property
+    def bases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of those searched, so that a caller notices a restart without one."""
+
     def __init__(
         self,
         *,
@@ -257,10 +262,11 @@ class SearchResponse(_message.Message):
         text_model: _common_pb2.Model | None = ...,
         image_model: _common_pb2.Model | None = ...,
         timing: _common_pb2.Timing | None = ...,
+        bases: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["image_model", b"image_model", "text_model", b"text_model", "timing", b"timing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hits", b"hits", "image_model", b"image_model", "text_model", b"text_model", "timing", b"timing"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bases", b"bases", "hits", b"hits", "image_model", b"image_model", "text_model", b"text_model", "timing", b"timing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

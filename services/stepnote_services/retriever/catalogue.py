@@ -100,12 +100,10 @@ class Catalogue:
             return self._image_model
         return Model(name=self._image_text.name if self._image_text else "")
 
-    def search(self, scope: Scope, query: Query, k: int) -> tuple[list[Hit], Model]:
-        """The hits, and the image-text model behind them."""
-        bases = self.bases(scope)
+    def search(self, bases: Bases, query: Query, k: int) -> list[Hit]:
         library = Library([base for _, base in bases], self._encoder, self._image_text)
         try:
-            return library.search(query, k), self.image_model(bases)
+            return library.search(query, k)
         except InputError as error:
             log.error("%s", error)
             reason = str(error)

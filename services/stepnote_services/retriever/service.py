@@ -90,9 +90,12 @@ class Retriever(RetrieverServicer):
             procedure=request.procedure,
             frames=[decode_frame(jpeg) for jpeg in request.jpegs],
         )
-        hits, image_model = self._catalogue.search(request.scope, query, request.top_k)
+        bases = self._catalogue.bases(request.scope)
         return messages.SearchResponse(
-            hits=map(_message, hits), text_model=self._catalogue.text_model, image_model=image_model
+            hits=map(_message, self._catalogue.search(bases, query, request.top_k)),
+            text_model=self._catalogue.text_model,
+            image_model=self._catalogue.image_model(bases),
+            bases=[name for name, _ in bases],
         )
 
 
