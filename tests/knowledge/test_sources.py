@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from stepnote.errors import InputError
 from stepnote.knowledge.passage import Passage
 from stepnote.knowledge.sentences import split_sentences
+from stepnote.knowledge.sources import read_sources
 
 
 def jsonl(*entries):
@@ -81,7 +82,8 @@ def test_gzip_is_read_like_the_file_in_it(passages_of, encoding):
         ("a.jsonl.gz", gzip.compress(b"x" * 2_000_001), "over 2,000,000 characters"),
         ("a.md", "<!-- to do -->\n", "holds no text"),
         ("a.md", "*" * 3000 + "a" + "*" * 3000, "too deeply"),
-        ("a.pdf", "%PDF", "not a format that stepnote reads"),
+        ("a.pptx", "PK", "not a format that stepnote reads"),
+        ("a.odt", "PK", "save it as .docx"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -99,7 +101,7 @@ def test_markdown_gives_a_plain_passage_a_section(passages_of):
     )
     assert [(found.title, found.text) for found in passages_of("rules.md", text)] == [
         ("rules", "Read this first."),
-        ("Acids", "Add 0.5 mL of H2SO4 at 10^-3 M & stir."),
+        ("Acids", "Add 0.5 mL of H₂SO₄ at 10⁻³ M & stir."),
         ("Heat", "Q = m*c*T, if a <b and c> d."),
     ]
 
@@ -116,6 +118,9 @@ def test_markdown_gives_a_plain_passage_a_section(passages_of):
         ("a.md", "<p>Never:</p>\n<ul><li>eat</li><li>run</li></ul>\n"),
         ("a.md", "| Never |\n|---|\n| eat |\n| run |\n"),
         ("a.txt", "Never:\n  - eat\n  - run\n"),
+        ("a.md", "## Never\n\nEat.\n\nRun.\n"),
+        ("a.txt", "Never:\n\nEat.\n\nRun.\n"),
+        ("a.jsonl", jsonl({"title": "Never", "text": "Eat.\n\nRun."})),
         ("a.txt", "Never:\nEat.\nRun.\n"),
         ("a.txt", "NEVER\n-----\n\na) eat\n\nb) run\n"),
         ("a.jsonl", jsonl({"text": "Never:\n* Eat.\n* Run."})),
@@ -158,6 +163,35 @@ def test_table_cells_keep_their_column_names(passages_of):
         "Hazards: Chemical: NaOH; Risk: Burns; Blinds.",
         "Hazards: Chemical: Water.",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do\tDon't\nWalk.\tSniff gases.\n",
+        "Do      Don't\n------- -----\nWalk.   Sniff gases.\n",
+        "Do | Don't\nWalk. | Sniff gases.\n",
+    ],
+)
+def test_columns_in_plain_text_keep_their_names(passages_of, text):
+    assert sentences(passages_of("a.txt", text)) == ["Do: Walk; Don't: Sniff gases."]
+
+
+def test_a_mistake_is_never_left_as_an_order(passages_of):
+    text = "# Common mistakes\nPour water into acid.\n\nSeal the tube. Heat it.\n"
+    assert sentences(passages_of("a.md", text)) == [
+        "Common mistakes: Pour water into acid.",
+        "Common mistakes: Seal the tube; Heat it.",
+    ]
+
+
+def test_a_folder_is_read_without_its_clutter(tmp_path, caplog):
+    files = {"a.html": "Walk.", "a_files/frame.html": "Advert.", "~$b.docx": "lock", "c.odt": ""}
+    for name, text in (files | {".git/d.txt": "Old.", "year 7/e.TXT": "Wash."}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert sentences(read_sources([tmp_path], None)) == ["Walk.", "Wash."]
+    assert "c.odt; save it as .docx" in caplog.text
 
 
 def test_plain_text_gives_a_passage_a_paragraph(passages_of):
@@ -211,4 +245,5 @@ def test_any_text_gives_usable_passages_or_a_clear_refusal(passages_of, name, pi
 def test_a_real_corpus_is_read_whole(passages_of, shared_data):
     corpus = (shared_data / "wikipedia" / "simplewiki-science.jsonl.gz").read_bytes()
     ids = {json.loads(line)["id"] for line in gzip.decompress(corpus).splitlines()}
-    assert {found.id.split("#")[0] for found in passages_of("w.jsonl.gz", corpus)} == ids
+    kept = {found.id.split("#")[0] for found in passages_of("w.jsonl.gz", corpus)}
+    assert ids - kept == {"simplewiki:56108"}  # It lists the meanings of a term.

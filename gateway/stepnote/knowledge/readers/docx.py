@@ -9,7 +9,7 @@ from stepnote.errors import InputError
 from stepnote.knowledge.passage import Passage
 from stepnote.knowledge.readers.docx_math import equation
 from stepnote.knowledge.readers.docx_package import Package, Properties, is_on, value
-from stepnote.knowledge.readers.notation import LOST, Shift, in_font
+from stepnote.knowledge.readers.notation import LOST, Shift, in_font, in_place_of_hidden
 from stepnote.knowledge.readers.outline import FRESH_START, Block, Cell, Table, document_sections
 from stepnote.knowledge.readers.runs import PICTURE, Run, blocks
 from stepnote.knowledge.readers.source import Source
@@ -86,9 +86,10 @@ def _runs(paragraph: Element, properties: Properties, package: Package) -> Itera
             yield Run(LOST if LOST in text else text)
             continue
         look = package.run(element, properties)
-        if any(is_on(look, name) for name in ("strike", "dstrike", "vanish")):
+        if is_on(look, "strike") or is_on(look, "dstrike"):
             continue
         text = "".join(_text(child, look.get("rFonts", {}).get("ascii", "")) for child in element)
+        text = in_place_of_hidden(text) if is_on(look, "vanish") else text
         yield Run(text, _shift(look), is_on(look, "b"), _number(value(look, "sz")) / 2)
 
 

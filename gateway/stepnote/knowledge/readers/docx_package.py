@@ -62,7 +62,9 @@ class Package:
             lists = (it for it in self._numbering.iter("num") if it.get("numId") == list_id)
             abstract = value(_properties(next(lists, None)), "abstractNumId")
             found = (
-                _properties(it) | _properties(it.find("pPr")) | _properties(it.find("rPr/rFonts/.."))
+                _properties(it)
+                | _properties(it.find("pPr"))
+                | _properties(it.find("rPr/rFonts/.."))
                 for definition in self._numbering.iter("abstractNum")
                 if definition.get("abstractNumId") == abstract
                 for it in definition.findall("lvl")

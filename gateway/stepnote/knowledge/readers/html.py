@@ -12,7 +12,7 @@ from stepnote.errors import InputError
 from stepnote.knowledge.passage import Passage
 from stepnote.knowledge.readers.html_math import formula
 from stepnote.knowledge.readers.html_style import Styles, points
-from stepnote.knowledge.readers.notation import LOST, Shift, in_font
+from stepnote.knowledge.readers.notation import LOST, Shift, in_font, in_place_of_hidden
 from stepnote.knowledge.readers.outline import Block, Cell, Table, document_sections
 from stepnote.knowledge.readers.runs import PICTURE, Run, blocks
 from stepnote.knowledge.readers.source import Source, clean
@@ -121,6 +121,8 @@ class _Walker:
                 self._runs.append(replace(look.run, text=in_font(text, look.font)))
             elif node.is_element_node and (style := self._shown(node)) is not None:
                 self._element(node, style, look)
+            elif node.tag == "span" and not _is_struck(self._styles.of(node)):
+                self._runs.append(replace(look.run, text=in_place_of_hidden(node.text())))
 
     def _shown(self, node: LexborNode) -> dict[str, str] | None:
         style = self._styles.of(node)
@@ -132,7 +134,7 @@ class _Walker:
             or style.get("opacity") == "0"
             or style.get("mso-hide") == "all"
             or style.get("mso-element") in ("comment-list", "header", "footer")
-            or "line-through" in style.get("text-decoration", "")
+            or _is_struck(style)
         )
         return None if is_hidden else style
 
@@ -191,6 +193,10 @@ class _Walker:
         parts = [node for node in parent.iter() if node.is_element_node]
         shown = [node for node in parts if self._shown(node) is not None]
         return [] if parent.tag == "tr" and shown != parts else shown
+
+
+def _is_struck(style: dict[str, str]) -> bool:
+    return "line-through" in style.get("text-decoration", "")
 
 
 def _inner(node: LexborNode, style: dict[str, str], outer: _Look) -> _Look:

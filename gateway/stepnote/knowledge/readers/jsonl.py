@@ -14,8 +14,8 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from stepnote.errors import InputError
 from stepnote.knowledge.passage import Passage
-from stepnote.knowledge.prose import paragraphs, plain_lines
 from stepnote.knowledge.readers import wikipedia
+from stepnote.knowledge.readers.outline import text_paragraphs
 from stepnote.knowledge.readers.source import Source, clean, parts
 from stepnote.textfile import read_text
 
@@ -53,7 +53,7 @@ class Entry(BaseModel):
 
 
 def read(source: Source) -> Iterator[Passage]:
-    for entry in _entries(source.path):
+    for entry in _entries(source):
         title = " ".join(clean(entry.title or source.name).split())
         text, url = clean(entry.text), entry.url or None
         credit = ", ".join(filter(None, (entry.credit, entry.licence)))
@@ -64,7 +64,7 @@ def read(source: Source) -> Iterator[Passage]:
             credit = f"Wikipedia, {entry.licence}" if entry.licence else wikipedia.CREDIT
             body = wikipedia.undamaged(title, wikipedia.without_bare_formulas(title, text))
         else:
-            body = paragraphs(plain_lines(text), [title])
+            body = text_paragraphs(text, title)
         for part_id, part in parts(entry.id or "", title, body):
             yield Passage(
                 id=part_id if entry.id else source.content_id(title, part),
@@ -77,7 +77,8 @@ def read(source: Source) -> Iterator[Passage]:
             )
 
 
-def _entries(path: Path) -> Iterator[Entry]:
+def _entries(source: Source) -> Iterator[Entry]:
+    path = source.path
     try:
         with _open(path) as file:
             lines = iter(lambda: file.readline(_MAX_LINE_CHARACTERS + 1), "")
@@ -94,7 +95,7 @@ def _entries(path: Path) -> Iterator[Entry]:
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise InputError(f"{path} is damaged or cut short; copy or download it again.") from error
+        raise source.damaged() from error
 
 
 def _open(path: Path) -> TextIO:

@@ -2,14 +2,22 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from stepnote.knowledge.passage import Passage
 from stepnote.knowledge.prose import Line, plain_lines
-from stepnote.knowledge.readers.outline import Heading, row_text, sections
+from stepnote.knowledge.readers.notation import subscript, superscript
+from stepnote.knowledge.readers.outline import (
+    Block,
+    Cell,
+    Table,
+    as_blocks,
+    document_sections,
+    table_lines,
+)
 from stepnote.knowledge.readers.source import Source
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -21,20 +29,23 @@ _HTML_TAG = re.compile(
     r"(?i)<(/?)(a|b|i|u|p|br|hr|em|ul|ol|li|h[1-6]|t[dhr]|div|img|kbd|su[bp]|code|font|mark|span"
     r"|small|table|tbody|thead|center|strong|details|summary|blockquote)(?:\s[^<>=]*=[^<>]*)?\s*/?>"
 )
+_SHIFTED = re.compile(r"(?i)<(su[bp])>([^<>]*)</\1>")
 _TAG_AS_TEXT = {"sup": "^", "br": "\n", "li": "\n- ", "tr": "\n- ", "td": " ", "th": " "}
 _BLOCK_TAG = re.compile(r"p|div|hr|h\d|[uo]l|table|summary|blockquote")
 
 
 def read(source: Source) -> Iterator[Passage]:
-    return source.passages(sections(_outline(source.text())))
+    return source.passages(document_sections(list(_content(source.text()))))
 
 
-def _outline(text: str) -> Iterator[Heading | Line]:
+def _content(text: str) -> Iterator[Block | Table]:
     for node in SyntaxTreeNode(_PARSER.parse(_FRONT_MATTER.sub("", text))).children:
         if node.type == "heading":
-            yield Heading(_one_line(node), int(node.tag[1]))
+            yield Block(_one_line(node), heading=int(node.tag[1]))
+        elif node.type == "table":
+            yield _table(node)
         else:
-            yield from _lines(node)
+            yield from as_blocks(_lines(node))
 
 
 def _lines(node: SyntaxTreeNode) -> list[Line]:
@@ -46,7 +57,7 @@ def _lines(node: SyntaxTreeNode) -> list[Line]:
         case "fence" | "code_block":
             return [Line(row.strip(), 1) for row in node.content.splitlines() if row.strip()]
         case "table":
-            return _rows([row for part in node.children for row in part.children])
+            return list(table_lines(_table(node)))
     lines = [line for child in node.children for line in _lines(child)]
     if node.type != "list_item":
         return lines
@@ -54,10 +65,9 @@ def _lines(node: SyntaxTreeNode) -> list[Line]:
     return [Line(line.text, line.depth + (2 if at else 1)) for at, line in enumerate(lines)]
 
 
-def _rows(rows: Sequence[SyntaxTreeNode]) -> list[Line]:
-    header, *body = ([_one_line(cell) for cell in row.children] for row in rows)
-    texts = (row_text(header, row) for row in body)
-    return [Line(text, 1) for text in texts if text]
+def _table(node: SyntaxTreeNode) -> Table:
+    rows = (row.children for part in node.children for row in part.children)
+    return Table([[Cell([Block(_one_line(it))], it.type == "th") for it in row] for row in rows])
 
 
 def _one_line(node: SyntaxTreeNode) -> str:
@@ -95,4 +105,7 @@ def _without_tags(text: str) -> str:
             return "\n\n"
         return "" if tag[1] else _TAG_AS_TEXT.get(name, "")
 
+    text = _SHIFTED.sub(
+        lambda it: (subscript if it[1].lower() == "sub" else superscript)(it[2]), text
+    )
     return _HTML_TAG.sub(as_text, _HIDDEN_HTML.sub("", text))

@@ -1,7 +1,7 @@
 """Writes formulas as plain text, and drops the sentences in which that could not be done."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Literal
 
@@ -19,6 +19,7 @@ _NEEDS_NO_RAISING = re.compile(r"st|nd|rd|th|[°®™©*†‡′″]+")
 _STATE = re.compile(r"(\d*) ?(\((?:s|l|g|aq)\))")
 _ONE_TERM = re.compile(r"(?:[\d.]+|[^\W\d_])[⁰¹²³⁴-⁹₀-₉]*")
 _UNREADABLE = re.compile(f"[{LOST}\ufffd\ue000-\uf8ff]")
+_NEGATION = re.compile(r"(?i)\b(?:not?|never|cannot|without|avoid)\b|n['’]t\b")
 _PRONOUN = re.compile(r"(?:Its?|They|Their)\b")
 _POINTS_BACK = re.compile(r"(?:This|That|These|Those|Such|Here|Where|Both)\b")
 
@@ -56,11 +57,18 @@ def _shifted(text: str, forms: dict[int, int], sign: str) -> str:
 
 def join_runs(runs: Iterable[tuple[str, Shift]]) -> str:
     """Join pieces of text; an exponent is often saved as several."""
-    write = {"": str, "sub": subscript, "super": superscript}
+    write: dict[Shift, Callable[[str], str]] = {"": str, "sub": subscript, "super": superscript}
     return "".join(
-        write[shift]("".join(text for text, _ in same))  # type: ignore[operator]
+        write[shift]("".join(text for text, _ in same))
         for shift, same in groupby(runs, key=lambda run: run[1])
     )
+
+
+def in_place_of_hidden(text: str) -> str:
+    """Hidden text is left out, but "Do [not] drink" must go as a whole."""
+    if not _NEGATION.search(text):
+        return ""
+    return f" {LOST}." if text.rstrip().endswith((".", "!", "?")) else f" {LOST} "
 
 
 def grouped(text: str) -> str:
@@ -93,8 +101,9 @@ def whole_sentences(paragraphs: Iterable[str]) -> list[str]:
             after_gap = was_dropped = False
             for sentence in split_sentences(paragraph):
                 can_mislead = after_gap and bool(kept or sentences)
-                misleads = _POINTS_BACK.match(sentence) and was_dropped
-                misleads = misleads or (can_mislead and _PRONOUN.match(sentence))
+                misleads = (was_dropped and _POINTS_BACK.match(sentence)) or (
+                    can_mislead and _PRONOUN.match(sentence)
+                )
                 was_dropped = bool(misleads or _UNREADABLE.search(sentence))
                 if was_dropped:
                     # "Its formula is ..." brings in no new subject for a later "It".

@@ -7,8 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
-from stepnote.knowledge.prose import Line, paragraphs
+from stepnote.knowledge.prose import Line, paragraphs, plain_lines
 from stepnote.knowledge.readers.notation import LOST, is_readable, whole_sentences
 from stepnote.knowledge.readers.source import Section, clean
 from stepnote.knowledge.sentences import split_sentences
@@ -21,12 +22,18 @@ _BARE_BAN = re.compile(
     r"(?i)(?:(?:you|students|pupils|please|things|what|must|should|to) ){0,3}"
     r"(?:never|not|do nots?|don['’]?ts?|avoid)(?: ever| to do| do)?[.…!]*"
 )
+_BAD_PRACTICE = re.compile(
+    r"(?i)(?:\w+ )?(?:mistakes|myths|misconceptions)(?: to avoid)?"
+    r"|(?:strictly )?(?:forbidden|prohibited|not (?:allowed|permitted))"
+)
+_ALIGNING = re.compile(r"(?<=\S)(?: {3,}| +\| +)(?=\S)")
 _OWN_ADVICE = re.compile(r"(?i)(?:always|never|do not|don['’]t|note|remember)\b")
 _COLONS = (":", "：")
 _MAX_HEADING_CHARACTERS = 100
 _MAX_BARE_ITEM_CHARACTERS = 160
 _LARGER = 1.12
 _SAME_INDENT = 4  # points
+_LEVEL = 18
 _BELOW_REAL_HEADINGS = 1000
 
 
@@ -60,15 +67,15 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Heading:
+class _Heading:
     text: str
     level: int
 
 
-def sections(outline: Iterable[Heading | Line]) -> Iterator[Section]:
+def _sections(outline: Iterable[_Heading | Line]) -> Iterator[Section]:
     found: list[tuple[dict[int, str], list[Line]]] = [({}, [])]
     for part in outline:
-        if isinstance(part, Heading):
+        if isinstance(part, _Heading):
             outer = {at: name for at, name in found[-1][0].items() if at < part.level}
             found.append((outer | {part.level: part.text}, []))
         else:
@@ -85,19 +92,55 @@ def sections(outline: Iterable[Heading | Line]) -> Iterator[Section]:
 
 
 def document_sections(content: Sequence[Block | Table]) -> Iterator[Section]:
-    return sections(_outline(_with_headings(list(_tidied(content)))))
+    return _sections(_outline(_with_headings(list(_tidied(content)))))
 
 
-def row_text(names: Sequence[str], values: Sequence[str]) -> str:
+def as_blocks(lines: Iterable[Line]) -> Iterator[Block]:
+    for line in lines:
+        yield Block(line.text, marker="item" if line.depth else "", indent=_LEVEL * line.depth)
+
+
+def text_paragraphs(text: str, title: str = "") -> list[str]:
+    """The paragraphs of text that has no markup."""
+    content: list[Block | Table] = [Block(title, heading=1)]
+    for typed in re.split(r"\n\s*\n", text):
+        rows = [Block(_ALIGNING.sub("\t", row)) for row in typed.splitlines() if row.strip()]
+        parts = list(_with_tabbed_tables(rows))
+        if 0 < len(parts) <= 2 and isinstance(parts[-1], Table):  # Perhaps after an introduction.
+            content += _tidied(parts)
+        else:
+            content += as_blocks(plain_lines(typed))
+    return paragraphs((it for it in _outline(content) if isinstance(it, Line)), [title])
+
+
+def _row_text(names: Sequence[str], values: Sequence[str]) -> str:
     named = zip([*names, *[""] * len(values)], values, strict=False)
-    return "; ".join(
-        f"{name.rstrip(':')}: {value}" if name else value for name, value in named if value
-    )
+    cells = (f"{name.rstrip(':')}: {value}" if name else value for name, value in named if value)
+    return "; ".join(cells).replace(".; ", "; ")
+
+
+def _with_tabbed_tables(content: Iterable[Block | Table]) -> Iterator[Block | Table]:
+    """Lines that tabs cut into as many pieces are a table, such as "Do" beside "Don't"."""
+
+    def pieces(part: Block | Table) -> list[str]:
+        if isinstance(part, Table) or part.heading:
+            return []
+        first, *rest = re.split(r"\s*\t\s*", part.text.strip())
+        is_numbered = MARKER.fullmatch(first) or re.fullmatch(r"[\d.]+", first)
+        return [] if is_numbered or not rest else [first, *rest]
+
+    for is_tabbed, group in groupby(content, key=lambda part: bool(pieces(part))):
+        parts = list(group)
+        if is_tabbed and len(parts) > 1:
+            rows = ((pieces(part), isinstance(part, Block) and part.bold) for part in parts)
+            yield Table([[Cell([Block(it, bold=bold)]) for it in row] for row, bold in rows])
+        else:
+            yield from parts
 
 
 def _tidied(content: Sequence[Block | Table]) -> Iterator[Block | Table]:
     """Read typed bullets, and unpack the tables that only arrange a page."""
-    for part in content:
+    for part in _with_tabbed_tables(content):
         if isinstance(part, Block):
             typed = clean(part.text)
             text = " ".join(typed.split())
@@ -166,45 +209,53 @@ def _apparent_level(part: Block | Table, body_size: float) -> int:
 
 def leads(text: str) -> bool:
     """Whether what follows the text needs it to be true."""
-    return text.endswith(_COLONS) or bool(_BARE_BAN.fullmatch(text))
+    return text.endswith(_COLONS) or _warns_off(text)
 
 
-def _outline(content: Iterable[Block | Table]) -> Iterator[Heading | Line]:
+def _outline(content: Iterable[Block | Table]) -> Iterator[_Heading | Line]:
     open_items: list[Block] = []
     previous = Block("")
-    after_blank = after_table = False
+    after_blank = after_table = is_warned_off = False
     for part in content:
         if isinstance(part, Table):
             depth = len(open_items) if leads(previous.text) else 0
             if after_table or (open_items and not depth):
                 yield Line("")  # The table is not part of the list before it.
-            yield from (Line(row.text, row.depth + depth) for row in _rows(part))
+            yield from (Line(row.text, row.depth + depth) for row in table_lines(part))
             open_items, previous, after_table = [], Block(""), True
             continue
         if part == FRESH_START:
-            open_items, previous = [], Block("")
-            yield Heading("", 0)
+            open_items, previous, is_warned_off = [], Block(""), False
+            yield _Heading("", 0)
             continue
         if not part.text or (part.text == LOST and not leads(previous.text)):
             after_blank = True
             continue
         if part.heading:
-            open_items = []
-            yield Heading(part.text, part.heading)
+            open_items, is_warned_off = [], _warns_off(part.text)
+            yield _Heading(part.text, part.heading)
         else:
-            if not part.marker and _is_bare_item(part, previous, after_blank):
+            if not part.marker and _is_bare_item(part, previous, after_blank, is_warned_off):
                 part = replace(part, marker="bare")
             open_items = _nested(open_items, part, previous)
             yield Line(part.text, len(open_items))
         previous, after_blank, after_table = part, False, False
 
 
-def _is_bare_item(block: Block, previous: Block, after_blank: bool) -> bool:
+def _warns_off(heading: str) -> bool:
+    """Whether all that stands under the heading is what one must not do."""
+    words = heading.rstrip(":： ")
+    return bool(_BARE_BAN.fullmatch(words) or _BAD_PRACTICE.fullmatch(words))
+
+
+def _is_bare_item(block: Block, previous: Block, after_blank: bool, is_warned_off: bool) -> bool:
     """Whether a paragraph belongs to a list that was typed without bullets."""
     if leads(block.text):
         return False
-    if previous.heading and not _BARE_BAN.fullmatch(previous.text.rstrip(":： ")):
-        return False
+    if previous.heading:
+        return _warns_off(previous.text) and not _OWN_ADVICE.match(block.text)
+    if is_warned_off and previous.marker == "bare" and not after_blank:
+        return not _OWN_ADVICE.match(block.text)
     if leads(previous.text):
         return not _OWN_ADVICE.match(block.text)
     return (
@@ -240,7 +291,7 @@ def _nested(open_items: list[Block], block: Block, previous: Block) -> list[Bloc
     return [*items, block]
 
 
-def _rows(table: Table) -> Iterator[Line]:
+def table_lines(table: Table) -> Iterator[Line]:
     texts = {cell: _cell_text(cell) for cell in {cell for row in table.rows for cell in row}}
     rows = [row for row in table.rows if any(texts[cell] for cell in row)]
     is_wide = any(len(set(row)) > 1 for row in rows)
@@ -262,12 +313,14 @@ def _rows(table: Table) -> Iterator[Line]:
         else:
             in_body = True
             if names:
-                spans = {cell: [n for n, c in zip(names, row, strict=False) if c is cell] for cell in row}
+                spans = {
+                    cell: [n for n, c in zip(names, row, strict=False) if c is cell] for cell in row
+                }
                 labels = [", ".join(dict.fromkeys(filter(None, span))) for span in spans.values()]
-                yield Line(row_text(labels, [texts[cell] for cell in spans]), depth)
+                yield Line(_row_text(labels, [texts[cell] for cell in spans]), depth)
             else:
                 label, *rest = filter(None, (texts[cell] for cell in dict.fromkeys(row)))
-                yield Line(row_text([label], ["; ".join(rest)]) or label, depth)
+                yield Line(_row_text([label], ["; ".join(rest)]) or label, depth)
 
 
 def _is_header(row: Sequence[Cell], values: Sequence[str], *, is_first: bool) -> bool:
@@ -288,5 +341,5 @@ def _stands_out(cell: Cell) -> bool:
 
 def _cell_text(cell: Cell) -> str:
     parts = _outline(_tidied(cell.content))
-    texts = paragraphs(Line(it.text) if isinstance(it, Heading) else it for it in parts)
+    texts = paragraphs(Line(it.text) if isinstance(it, _Heading) else it for it in parts)
     return "; ".join(filter(None, texts)).replace(".; ", "; ")

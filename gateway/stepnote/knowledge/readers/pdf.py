@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,19 @@ from statistics import median
 from stepnote.errors import InputError
 from stepnote.knowledge.passage import Passage
 from stepnote.knowledge.readers.notation import is_readable
-from stepnote.knowledge.readers.outline import FRESH_START, MARKER, Block, Cell, Table, document_sections, leads
-from stepnote.knowledge.readers.pdf_layout import Item, PlacedTable, content, reading_order
+from stepnote.knowledge.readers.outline import (
+    FRESH_START,
+    MARKER,
+    Block,
+    Cell,
+    Table,
+    document_sections,
+    leads,
+)
 from stepnote.knowledge.readers.pdf_lines import TextLine, legible_glyphs, text_lines
+from stepnote.knowledge.readers.pdf_order import reading_order
 from stepnote.knowledge.readers.pdf_page import Page, read_pages
+from stepnote.knowledge.readers.pdf_paragraphs import Item, PlacedTable, content, without_fragments
 from stepnote.knowledge.readers.pdf_tables import grids
 from stepnote.knowledge.readers.source import Source
 
@@ -53,15 +63,15 @@ def read(source: Source) -> Iterator[Passage]:
     body_size = max(sizes, key=sizes.__getitem__, default=0)
 
     body: list[Item] = []
-    footnotes: list[Item] = []
+    asides: list[list[Item]] = []  # In place, they would part a sentence or list from its start.
     for sheet in sheets:
-        items = reading_order([*sheet.lines, *_filled_tables(sheet, words)], words)
-        end = len(items)
-        while end and _is_footnote(items[end - 1], sheet, body_size):
-            end -= 1
+        items, *boxes = reading_order([*sheet.lines, *_filled_tables(sheet, words)], words)
+        end = _start_of_footnotes(items, sheet, body_size)
         _append_page(body, items[:end])
-        footnotes += items[end:]  # In place, they would part a sentence or list from its start.
-    parts = [*content(body, words), FRESH_START, *content(footnotes, words)]
+        asides += [*boxes, items[end:]]
+    parts: list[Block | Table] = []
+    for items in filter(None, [body, *asides]):
+        parts += [FRESH_START, *without_fragments(content(items, words))]
     return source.passages(document_sections(parts))
 
 
@@ -72,8 +82,14 @@ def _sheet(page: Page) -> _Sheet:
     for grid in found:
         cells = {id(glyphs): (Cell([]), glyphs) for row in grid.cells for glyphs in row}
         table = Table([[cells[id(glyphs)][0] for glyphs in row] for row in grid.cells])
-        placed = PlacedTable(table, grid.xs[0], grid.xs[-1], grid.ys[0], grid.ys[-1])
-        tables.append((placed, {cell: text_lines(glyphs) for cell, glyphs in cells.values()}))
+        order = min((it.order for _, glyphs in cells.values() for it in glyphs), default=0)
+        placed = PlacedTable(table, grid.xs[0], grid.xs[-1], grid.ys[0], grid.ys[-1], order)
+        edges = {cell: x for row in table.rows for cell, x in zip(row, grid.xs[1:], strict=True)}
+        filled = {cell: text_lines(glyphs) for cell, glyphs in cells.values()}
+        for cell, lines in filled.items():
+            for line in lines:
+                line.margin = edges[cell]
+        tables.append((placed, filled))
     lines = [line for line in text_lines(loose) if not _CONTENTS_LINE.search(line.text)]
     is_scan = page.has_picture and len(page.glyphs) < _FEWEST_CHARACTERS
     return _Sheet(page.height, lines, tables, is_scan)
@@ -147,18 +163,32 @@ def _is_item(text: str) -> bool:
 def _filled_tables(sheet: _Sheet, words: Collection[str]) -> Iterator[PlacedTable]:
     for placed, cells in sheet.tables:
         for cell, lines in cells.items():
-            cell.content = content(reading_order(lines, words), words)
+            flows = reading_order(lines, words, edge=lines[0].margin) if lines else []
+            cell.content = content([item for flow in flows for item in flow], words)
         if any(cells.values()):
             yield placed
 
 
-def _is_footnote(item: Item, sheet: _Sheet, body_size: float) -> bool:
-    return (
-        isinstance(item, TextLine)
-        and item.size < 0.88 * body_size
-        and -item.y < sheet.height / 4
-        and not MARKER.match(item.text)
-    )
+def _start_of_footnotes(items: Sequence[Item], sheet: _Sheet, body_size: float) -> int:
+    """They are low on the page, and small or begin with a number that is raised in the text."""
+    marks = {
+        unicodedata.normalize("NFKC", mark)
+        for line in sheet.lines
+        for mark in re.findall("(?<=.)[⁰¹²³⁴-⁹]+", line.text)
+    }
+    start, is_small = len(items), True
+    for at, line in reversed(list(enumerate(items))):
+        if not isinstance(line, TextLine) or -line.y > sheet.height / 4:
+            break
+        number = re.match(r"(\d{1,2})\.? ?[A-Z]", unicodedata.normalize("NFKC", line.text))
+        is_marked = number is not None and number[1] in marks
+        if MARKER.match(line.text) and not is_marked:
+            break
+        is_small = is_small and line.size < 0.88 * body_size
+        is_apart = at > 0 and line.top - items[at - 1].bottom > 2 * line.size
+        if is_small or (is_marked and is_apart):
+            start = at
+    return start
 
 
 def _append_page(body: list[Item], page: list[Item]) -> None:

@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stepnote.knowledge.readers.notation import LOST, Shift, join_runs
 from stepnote.knowledge.readers.outline import MARKER
@@ -13,6 +13,7 @@ from stepnote.knowledge.readers.pdf_page import Glyph, Page, Rule
 
 # Distances are in units of the type size.
 _WORD_GAP = 0.15
+_SPACE = 0.4
 _COLUMN_GAP = 1.3
 _BULLET_GAP = 5
 _SPACING_ACCENTS = dict(zip("´`¨ˆ˜", "\u0301\u0300\u0308\u0302\u0303", strict=True))
@@ -20,7 +21,11 @@ _SPACING_ACCENTS = dict(zip("´`¨ˆ˜", "\u0301\u0300\u0308\u0302\u0303", stric
 
 @dataclass
 class TextLine:
-    """Text on one baseline, with no wide gap in it. `margin` is where its column ends."""
+    """Text on one baseline, with no wide gap in it.
+
+    `order` is its place in the drawing of the page, and `margin` where its column ends. If it
+    `wraps`, even a short line that reaches the margin goes on in the next.
+    """
 
     text: str
     left: float
@@ -28,7 +33,9 @@ class TextLine:
     y: float
     size: float
     bold: bool
+    order: int
     margin: float = 0
+    wraps: bool = False
 
     @property
     def top(self) -> float:
@@ -49,12 +56,13 @@ def legible_glyphs(page: Page) -> list[Glyph]:
         near = by_height[bisect_left(heights, rule.at - 20) : bisect_left(heights, rule.at + 20)]
         over = [it for it in near if rule.start <= (it.left + it.right) / 2 <= rule.end]
         if stacked := _fraction(rule, over, page.upright):
-            bars.append(Glyph(LOST, rule.start, rule.end, rule.at + 3, stacked[0].size))
+            bar = replace(stacked[0], text=LOST, left=rule.start, right=rule.end, y=rule.at + 3)
+            bars.append(bar)
             gone.update(map(id, stacked))
         elif crossed := [it for it in over if 0.15 < (it.y - rule.at) / it.size < 0.5]:
             # A line that runs far past the text is part of a drawing.
-            spare = rule.end - rule.start - (max(it.right for it in crossed) - min(it.left for it in crossed))
-            if spare < 2 * crossed[0].size:
+            width = max(it.right for it in crossed) - min(it.left for it in crossed)
+            if rule.end - rule.start - width < 2 * crossed[0].size:
                 reach = 0.6 * max(it.size for it in crossed)
                 gone.update(id(it) for it in over if -reach / 3 < it.y - rule.at < 1.2 * reach)
     for glyph in page.glyphs:
@@ -76,7 +84,8 @@ def _fraction(bar: Rule, glyphs: Sequence[Glyph], upright: Sequence[Rule]) -> li
             return []
         widths.append(right - left)
     is_border = any(
-        it.start - 2 <= bar.at <= it.end + 2 and min(abs(it.at - bar.start), abs(it.at - bar.end)) < 2
+        it.start - 2 <= bar.at <= it.end + 2
+        and min(abs(it.at - bar.start), abs(it.at - bar.end)) < 2
         for it in upright
     )
     fits = bar.end - bar.start - max(widths) < above[0].size
@@ -89,7 +98,7 @@ def text_lines(glyphs: Iterable[Glyph]) -> list[TextLine]:
     for glyph in glyphs:
         if pieces and _follows(pieces[-1][-1], glyph):
             pieces[-1].append(glyph)
-        else:
+        elif glyph.text.strip():
             pieces.append([glyph])
     rows: dict[int, list[list[Glyph]]] = {}
     for piece in sorted(pieces, key=lambda piece: piece[0].left):
@@ -115,8 +124,17 @@ def _joins(line: Sequence[Glyph], piece: Sequence[Glyph]) -> bool:
     if abs(piece[0].y - line[0].y) > 0.55 * size:
         return False
     is_bullet = len(line) < 7 and MARKER.fullmatch("".join(it.text for it in line).strip())
-    gap = piece[0].left - max(it.right for it in line)
-    return gap < (_BULLET_GAP if is_bullet else 0.7) * size
+    inked = [it for it in line if it.text.strip()] or line
+    gap = piece[0].left - max(it.right for it in inked)
+    # Text that is printed over other text, as by a table too wide for its column, stays apart.
+    if gap < -size and any(_collide(one, other) for one in inked for other in piece):
+        return False
+    return gap < (_BULLET_GAP if is_bullet else _SPACE) * size
+
+
+def _collide(one: Glyph, other: Glyph) -> bool:
+    is_over = one.left < (other.left + other.right) / 2 < one.right
+    return is_over and one.size == other.size and other.text not in (" ", one.text)
 
 
 def _text_line(glyphs: list[Glyph]) -> TextLine:
@@ -138,7 +156,7 @@ def _text_line(glyphs: list[Glyph]) -> TextLine:
         before = glyph if not before or glyph.right >= before.right - 0.01 else before
     text = " ".join(_mended(join_runs(runs)).split())
     bold = all(glyph.bold for glyph in words[3 if MARKER.match(text) else 0 :] or words)
-    return TextLine(text, inked[0].left, glyphs[-1].right, y, size, bold)
+    return TextLine(text, inked[0].left, glyphs[-1].right, y, size, bold, words[-1].order)
 
 
 def _shift(glyph: Glyph, y: float, size: float) -> Shift:

@@ -38,6 +38,7 @@ class Glyph:
     y: float
     size: float
     bold: bool = False
+    order: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,7 @@ def read_pages(source: Source) -> Iterator[Page]:
                 raise source.damaged()
             resources = PDFResourceManager()
             for page in pages:
-                device = _Device(resources)
-                PDFPageInterpreter(resources, device).process_page(page)
-                yield device.page()
+                yield _upright(page, resources)
         except PDFEncryptionError as error:
             raise InputError(f"{source.path} has a password; save a copy without one.") from error
         except InputError:
@@ -81,9 +80,22 @@ def read_pages(source: Source) -> Iterator[Page]:
             raise source.damaged() from error
 
 
+def _upright(page: PDFPage, resources: PDFResourceManager) -> Page:
+    """A page that was saved on its side is turned until most of its text is level."""
+    for _ in range(4):
+        device = _Device(resources)
+        PDFPageInterpreter(resources, device).process_page(page)
+        found = device.page()
+        if device.turned <= 2 * len(found.glyphs):
+            break
+        page.rotate = (page.rotate + 90) % 360
+    return found
+
+
 class _Device(PDFPageAggregator):
     def __init__(self, resources: PDFResourceManager) -> None:
         super().__init__(resources)
+        self.turned = 0
         self._mode = 0
         self._shown: list[Glyph] = []
         self._white: list[Glyph] = []
@@ -102,18 +114,21 @@ class _Device(PDFPageAggregator):
             marked[0].text, marked[0].right = decode_text(actual), marked[-1].right
             del self._shown[start + 1 :]
 
-    def render_string(self, textstate: Any, *others: Any) -> None:  # type: ignore[override]
+    def render_string(self, textstate: Any, *others: Any) -> None:
         self._mode = textstate.render
         super().render_string(textstate, *others)
 
     def handle_undefined_char(self, font: object, cid: int) -> str:
         return LOST
 
-    def render_char(self, matrix: Any, font: Any, size: float, scaling: float, rise: float, *others: Any) -> float:  # type: ignore[override]
+    def render_char(
+        self, matrix: Any, font: Any, size: float, scaling: float, rise: float, *others: Any
+    ) -> float:
         advance = super().render_char(matrix, font, size, scaling, rise, *others)
         character = self.cur_item._objs.pop()
         assert isinstance(character, LTChar)
         if matrix[0] <= 0 or abs(matrix[1]) > 0.1 * matrix[0]:  # A watermark, or a turned label.
+            self.turned += abs(matrix[0] * matrix[1]) < 0.01 * (matrix[0] ** 2 + matrix[1] ** 2)
             return advance
         name = str(character.fontname).rpartition("+")[2].lower()
         text = character.get_text().replace("\x00", LOST)
@@ -121,7 +136,8 @@ class _Device(PDFPageAggregator):
             text = in_font(text, name)
         y = -apply_matrix_pt(matrix, (0, rise))[1]
         bold = self._mode == 2 or any(word in name for word in _BOLD)
-        glyph = Glyph(text, character.x0, character.x1, y, abs(size * matrix[3]), bold)
+        order = len(self._shown) + len(self._invisible)
+        glyph = Glyph(text, character.x0, character.x1, y, abs(size * matrix[3]), bold, order)
         if self._mode in _INVISIBLE_MODES:
             self._invisible.append(glyph)
         elif glyph.size >= 2:
@@ -142,17 +158,18 @@ class _Device(PDFPageAggregator):
                 _add_shape(page, item)
                 if item.fill and item.non_stroking_color not in (1, (1, 1, 1), (0, 0, 0, 0)):
                     backgrounds.append(item)
-        hidden = {
-            id(it)
-            for it in self._white
-            if not any(b.x0 <= it.left <= b.x1 and b.y0 <= -it.y <= b.y1 for b in backgrounds)
-        }
+        for it in self._white:
+            # White on white is often the answer in a blank, without which a sentence is not true.
+            if it.text.isalnum() and not any(
+                b.x0 <= it.left <= b.x1 and b.y0 <= -it.y <= b.y1 for b in backgrounds
+            ):
+                it.text = LOST
         # Text recognition lays invisible text over the picture of a page.
         is_recognised = page.has_picture and len(self._invisible) > 5 * len(self._shown)
         glyphs = [
             it
             for it in (self._invisible if is_recognised else self._shown)
-            if id(it) not in hidden and 0 <= it.left <= layout.width and 0 <= -it.y <= page.height
+            if 0 <= it.left <= layout.width and 0 <= -it.y <= page.height
         ]
         page.glyphs = [*glyphs, *page.glyphs] if glyphs else []
         return page

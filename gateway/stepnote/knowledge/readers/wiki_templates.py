@@ -15,7 +15,8 @@ _SILENT = re.compile(
     r"|r|rp|cn|fact|citation|.* needed(?: lead)?|.*[ -]inline|(?:by|according to) whom\??"
     r"|who\??|when\??|which\??|where\??|why\??|clarify|vague|dubious|dead link|anchor|clear.*"
     r"|failed verification|verify source|better source|update after|short description|about|for"
-    r"|other uses.*|distinguish|hatnote|see also|main|further|(?:good|featured) article|italic title"
+    r"|other uses.*|distinguish|hatnote|see also|main|further|(?:good|featured) article"
+    r"|italic title"
     r"|(?:automatic )?taxobox|speciesbox|chembox|drugbox|displaytitle:.*|defaultsort:.*|.*-stub"
     r"|wbr|shy|zwj|-"
 )
@@ -34,10 +35,14 @@ _FIRST_VALUE = (
     ",nihongo,linktext,keypress"
 )
 _NUMBER = re.compile(r"[-−+]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-−+]?\d+)?|\d+/\d+|\d+\+\d+/\d+")
-_RANGES = (
-    {word: f" {word} " for word in ("to", "and", "or", "by", "±", "×")}
-    | {"-": "–", "–": "–", "to(-)": " to ", "and(-)": " and ", "x": " × ", "+/-": " ± "}
-)
+_RANGES = {word: f" {word} " for word in ("to", "and", "or", "by", "±", "×")} | {
+    "-": "–",
+    "–": "–",
+    "to(-)": " to ",
+    "and(-)": " and ",
+    "x": " × ",
+    "+/-": " ± ",
+}
 _UNITS = (
     {"C": "°C", "F": "°F", "C-change": "°C", "F-change": "°F", "um": "µm", "l": "L", "ml": "mL"}
     | {"sqmi": "sq mi", "sqft": "sq ft", "sqkm": "km²", "cuft": "cu ft", "cuin": "cu in"}
@@ -188,10 +193,16 @@ _WRITERS: dict[str, _Writer] = {
     **dict.fromkeys(("frac", "fraction"), _fraction),
     **dict.fromkeys(("lang", "transl", "transliteration", "tlit"), _foreign),
     **dict.fromkeys(("birth date", "death date", "start date", "end date"), _date),
-    **dict.fromkeys(("circa", "c."), lambda values, _: " – ".join(f"c. {it}" for it in values) or "c."),
+    **dict.fromkeys(
+        ("circa", "c."), lambda values, _: " – ".join(f"c. {it}" for it in values) or "c."
+    ),
     **dict.fromkeys(("e", "x10^"), lambda values, _: _power(values[0])),
-    **dict.fromkeys(("sqrt", "radic"), lambda values, _: LOST if values[1:] else f"√{grouped(values[0])}"),
-    **dict.fromkeys(("ill", "interlanguage link"), lambda values, named: named.get("lt") or values[0]),
+    **dict.fromkeys(
+        ("sqrt", "radic"), lambda values, _: LOST if values[1:] else f"√{grouped(values[0])}"
+    ),
+    **dict.fromkeys(
+        ("ill", "interlanguage link"), lambda values, named: named.get("lt") or values[0]
+    ),
     **dict.fromkeys(("us$", "usd"), lambda values, _: "US$" + "".join(values[:1])),
     "sfrac": lambda values, named: f"({_fraction(values, named)})",
     "val": _val,

@@ -39,7 +39,11 @@ _GAP = re.compile(
     re.VERBOSE,
 )
 # What is left when superscripts and templates are stripped: "6.02×1023", "10−3", "is  long".
-_FLATTENED = re.compile(r"[×x·*]\s?10(?:[−–-]?\d|(?![⁰¹²³⁴-⁹⁻⁺^]))|\b10−\d|[\w,]  +[\w(]")
+# An extractor that puts variables in quotes has deleted their powers: "E" = "mc".
+_FLATTENED = re.compile(
+    r'"\w{1,3}" ?=|= ?"\w{1,3}"|'
+    r"[×x·*]\s?10(?:[−–-]?\d|(?![⁰¹²³⁴-⁹⁻⁺^]))|\b10−\d|[\w,]  +[\w(]"
+)
 _POWER_OR_NUMBER = re.compile(
     r"(?<![\d,.])10[1-9]\d?\s(?:times|[kMGT]?(?:Hz|eV|Pa)|[JKWs]|kg|m/s|years|atoms|molecules|cells)\b"
 )
@@ -49,13 +53,15 @@ _ELEMENT = (
     "|P[bdtu]?|R[abehnu]|S[bceinr]?|T[aehil]|U|V|W|Xe|Y|Z[nr])"
 )
 _FORMULA = rf"(?:{_ELEMENT}|\({_ELEMENT}+\)){{2,}}"
-_HAS_COUNT = re.compile(r"[A-Z][a-z]?\)?[₀-₉]|\b(?:[A-Z][a-z]?\d*)+\)?[A-Z][a-z]?\d|\b[A-Z]\d+[A-Z]")
+_HAS_COUNT = re.compile(
+    r"[A-Z][a-z]?\)?[₀-₉]|\b(?:[A-Z][a-z]?\d*)+\)?[A-Z][a-z]?\d|\b[A-Z]\d+[A-Z]"
+)
 _NAMED_FORMULA = re.compile(
     rf",? (?:with|having) (?:the |a )?(?:\w+ )?formula (?:of )?({_FORMULA}|[A-Z][a-z]?)(?:,|(?=\.))"
 )
 _CHEMICAL = re.compile(r"\b(?:chemical|compound|molecule|acid|ion|gas|\w+ide|formula)s?\b")
 _BARE_FORMULA = re.compile(
-    rf"(?<![\w-])(?!(?:U[SKVN]|SI|BC|[IV]+|[A-Z]{3,}s)\b){_FORMULA}(?![\w-])"
+    rf"(?<![\w-])(?!(?:U[SKVN]|SI|BC|[IV]+|[A-Z]{{3,}}s)\b){_FORMULA}(?![\w-])"
 )
 
 

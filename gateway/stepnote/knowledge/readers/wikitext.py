@@ -22,8 +22,8 @@ _NOT_AN_ARTICLE = re.compile(
     r"(?i)\{\{\s*(?:(?:[\w-]+ ){0,3}disambig(?:uation)?(?: cleanup)?|dab|disamb|hndis|geodis"
     r"|numberdis|mathdab|(?:\w+ )?set index(?: article)?|sia|surname|given name|nickname"
     r"|(?:ship|mountain|lake|river|road|sport|chemistry|molecular formula) ?index"
-    r"|molformdisambig|(?:animal|plant|fungus) common name|list of lists|(?:soft|wiktionary) redirect"
-    r"|begriffsklärung|homonymie|desambiguación)\s*[|}]"
+    r"|molformdisambig|(?:animal|plant|fungus) common name|list of lists"
+    r"|(?:soft|wiktionary) redirect|begriffsklärung|homonymie|desambiguación)\s*[|}]"
 )
 _LIST_DESCRIPTION = re.compile(r"(?i)\{\{short description\|wikimedia (?:list|disambiguation)")
 _COMMENT = re.compile(r"(?s)\n[ \t]*<!--(?:(?!-->).)*+-->[ \t]*(?=\n)|<!--.*?(?:-->|\Z)")
@@ -115,7 +115,7 @@ def _in_place_of(markup: str, before: str, ends_line: bool) -> str:
     name = _TEMPLATE_NAME.match(markup)
     if name and wiki_templates.is_silent(name[1]):
         return ""
-    if name and _PRONUNCIATION.match(name[1]) and before.rstrip().endswith("'''"):
+    if name and _PRONUNCIATION.match(name[1]) and before.rstrip().endswith(("'''", "}}")):
         return ""
     if name and wiki_templates.is_written(name[1]):
         return markup
