@@ -9,6 +9,15 @@ ROOT = Path(__file__).parent.parent
 OPTIONAL_DATA = "the optional third-party data is not in ../shared/data"
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--servers",
+        choices=["replay", "live", "record"],
+        default="replay",
+        help="for tests/live: recorded replies, the servers in STEPNOTE_*__URL, or those, recorded",
+    )
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = ROOT.parent / "shared" / "data"

@@ -125,7 +125,11 @@ def test_null_content_is_an_empty_reply(server):
         (YES_NO, [{"**": 0.9, "Yes": 0.1}, {"No": 0.8, "Yes": 0.2}], 0.2),
         (RET, [{"[": 1.0}, {"No": 0.7, "Ret": 0.3}, {" Retrieval]": 1.0}], 0.3),
         (RET, [{"[Ret": 0.9, "[No": 0.1}, {"rieval]": 1.0}], 0.9),
-        (["[Relevant]", "[Irrelevant]"], [{"[": 1.0}, {"Ir": 0.75, "Re": 0.25}, {"relevant]": 1}], 0.25),
+        (
+            ["[Relevant]", "[Irrelevant]"],
+            [{"[": 1.0}, {"Ir": 0.75, "Re": 0.25}, {"relevant]": 1}],
+            0.25,
+        ),
     ],
     ids=["plain", "spellings", "other words", "bold", "marker", "merged bracket", "REL"],
 )

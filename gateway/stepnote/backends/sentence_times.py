@@ -8,6 +8,7 @@ from stepnote.document import Cue
 from stepnote.knowledge.sentences import split_sentences
 
 _PULL = 0.4  # seconds of pause that are worth a second's distance from the estimate
+_FULL_STOP = 0.7  # a longer pause is no surer a sign
 _REACH = 1.5
 
 
@@ -28,7 +29,7 @@ def timed(segment: Cue, voiced: Sequence[tuple[float, float]]) -> list[Cue]:
     for place, text in enumerate(texts[:-1]):
         estimate = used + (spoken[-1] - used) * len(text) / sum(map(len, texts[place:]))
         near = [
-            (resume - stop - _PULL * abs(at - estimate), at, stop, resume)
+            (min(resume - stop, _FULL_STOP) - _PULL * abs(at - estimate), at, stop, resume)
             for at, (stop, resume) in zip(spoken, pauses, strict=False)
             if at > used and abs(at - estimate) <= _REACH
         ]

@@ -67,6 +67,7 @@ def _copies(line: str, data: Mapping[str, list[tuple[int, str]]]) -> Iterator[st
     used = {name: data[name] for name in _fields_of(line)}
     if not all(used.values()):
         return
-    for place, (number, _) in enumerate(max(used.values(), key=len, default=[(1, "")])):
+    longest = max([*used.values(), [(1, "")]], key=len)
+    for place, (number, _) in enumerate(longest):
         values = {name: items[min(place, len(items) - 1)][1] for name, items in used.items()}
         yield Template(line).safe_substitute(values, number=number)

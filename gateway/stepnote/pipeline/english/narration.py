@@ -35,6 +35,8 @@ def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> 
         text = sentence.text
         if phrases.TO_THE_MACHINE.search(text) or phrases.SPONSOR.search(text):
             narration.doubt_later(place, ASIDE, _JUST_SAID, among=(Role.ORDER, Role.REMARK))
+        elif phrases.OFFER.search(text) and sentence.role is Role.CHATTER:
+            narration.doubt_the_pitch(place)
         elif sentence.doubt == CORRECTED and sentence.role is Role.DOUBT:
             narration.spread_correction(place)
         elif sentence.role is Role.DOUBT and phrases.MISTAKE.search(text):
@@ -108,6 +110,16 @@ class _Narration:
                 self.sentences[earlier] = self.sentences[earlier].doubted(why)
         if start and start.start() < 12:
             self.doubt_earlier(place, CORRECTED, most=1)
+
+    def doubt_the_pitch(self, place: int) -> None:
+        """Before an offer, an order that gives the hands nothing to do is selling something."""
+        for earlier in range(max(place - 2, 0), place):
+            sentence = self.sentences[earlier]
+            near = self.sentences[place].start - sentence.end < _JUST_SAID
+            verb = sentence.order.partition(" ")[0].lower()
+            names_a_brand = re.search(r" [A-Z][a-z]+", sentence.order)
+            if near and verb and (names_a_brand or verb not in verbs("concrete")):
+                self.sentences[earlier] = sentence.doubted(ASIDE)
 
     def compare_quantities(self, place: int) -> None:
         """For "Add 5 mL. That's 0.5 mL, of course.", which has no word of apology."""

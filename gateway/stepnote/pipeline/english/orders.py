@@ -9,12 +9,14 @@ from stepnote.pipeline.english.phrases import SEQUENCE
 from stepnote.pipeline.english.words import action_verb, as_sentence, is_number, stem, verbs
 
 _OPENING = re.compile(
-    r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?|then|and|but|alright|all\ right|right(?=,)|well|u[mh]|erm?
-    |first(?:ly|\ of\ all)?|second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly|last(?=,)|again|also
-    |after\ that|afterwards|instead(?!\ of)|just|simply|basically|please|this\ time|here(?=\ (?:i|we)\b)
-    |at\ this\ point|to\ (?:start|begin|finish)(?:\ with|\ off)?(?=,)|step\ \w+|like(?!\ and)|you\ know|guys
-    |cool(?=,|\ so)|great|good(?=,)|yeah|anyway|remember(?=[,:])|last\ but\ not\ least|from\ (?:here|there)
-    |meanwhile|of\ course|obviously
+    r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?|then|and|but|alright|all\ right|right(?=,)|well
+    |u[mh]|erm?|first(?:ly|\ of\ all)?|second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly
+    |last(?=,)|again|also|after\ that|afterwards|instead(?!\ of)|just|simply|basically|please
+    |this\ time|here(?=\ (?:i|we)\b)|at\ this\ point|to\ (?:start|begin|finish)(?:\ with
+    |\ off)?(?=,)|step\ \w+|like(?!\ and)|you\ know|guys|cool(?=,|\ so)|great|good(?=,)|yeah
+    |anyway|remember(?=[,:])|last\ but\ not\ least|from\ (?:here|there)|meanwhile|of\ course
+    |obviously
+    |for\ (?:the|this)\ (?:next\ |first\ |last\ )?(?:part|step|bit)
     |(?:number\ )?(?:one|two|three|four|five|\d)(?=[,:.]\ ))\b[\s,:.–—-]*)*""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -26,8 +28,10 @@ _INTENTION = re.compile(
         (?:\ (?:going\ to|gonna))?(?:\ (?:need|want|have|got)\ to|\ wanna)?
     |let's|let\ us|let\ me|go\ ahead\ and|(?:don't|do\ not|never)\ forget\ to|remember\ to
     |(?:be|make)\ sure\ to|it(?:'s|\ is)\ (?:now\ )?(?:important|time|essential|best)\ to|time\ to
-    |(?:what|all|the\ (?:\w+\ )?thing)\ (?:i|we|you)[\w'\ ]{{0,24}}?\ do(?:\ now|\ next|\ here|\ first)?\ is(?:\ to)?
-    |(?:the|our|your)\ (?:\w+\ (?:step|job|thing|bet)|trick|key|idea|(?:right|correct|proper|safe)\ way)\ is(?:\ to)?
+    |(?:what|all|the\ (?:\w+\ )?thing)\ (?:i|we|you)[\w'\ ]{{0,24}}?
+        \ do(?:\ now|\ next|\ here|\ first)?\ is(?:\ to)?
+    |(?:the|our|your)\ (?:\w+\ (?:step|job|thing|bet)|trick|key|idea
+        |(?:right|correct|proper|safe)\ way)\ is(?:\ to)?
     |all\ that(?:'s|\ is)\ left(?:\ to\ do)?\ is(?:\ to)?
     ){_SOFTENER},?\ """,
     re.IGNORECASE | re.VERBOSE,
@@ -40,14 +44,16 @@ _UNDER_WAY = re.compile(
 )
 _PASSIVE = re.compile(
     r"(?P<thing>(?!.*\b(?:when|if|as|because|once|after|that|which|not|no|never|often|sometimes)\b)"
-    r"[^,]{2,70}?) (?P<how>(?:should|must|needs? to|has to|have to) be|(?:is|are) being|is|are|gets?) (?:then |now |first )?"
+    r"[^,]{2,70}?) (?P<how>(?:should|must|needs? to|has to|have to) be"
+    r"|(?:is|are) being|is|are|gets?) (?:then |now |first )?"
     rf"(?P<manner>{_MANNER})(?P<verb>\w+(?:ed|en)|put|cut|set|lit|held)\b(?P<rest>.*)",
     re.IGNORECASE,
 )
 _PAST = re.compile(rf"(?:i|we)(?: just| then| first)? {_MANNER}(\w+)", re.IGNORECASE)
 # "Once it boils, add the rice": the opening clause is part of the order.
 _SETTING = re.compile(
-    r"(?:to|if|should|when|once|after|before|while|with|without|as|in|on|for|at|from|every|each|that|over"
+    r"(?:to|if|should|when|once|after|before|while|with|without|as|in|on|for|at|from|every"
+    r"|each|that|over"
     r"|\w+ing)\b(?![^,]*\b(?:says?|said|tells?|told|thinks?|thought|people)\b)[^,]{2,90}, ",
     re.IGNORECASE,
 )
@@ -55,31 +61,34 @@ _DETERMINER = re.compile(r"(?:the|a|an|your|our|my|it|them|this|these|some|each|
 _PARTICLE = re.compile(r"(?:up|down|off|out|on|over|for|until|about|everything|\w+ly|)$")
 _AUXILIARY = re.compile(r"(?:is|are|was|were|has|have|had|will|would|can|could|should|must|may)$")
 _NO_VERB = re.compile(
-    r"""(?:\w+(?:ly|ing|ed|[^s]s|'\w+)|is|are|was|were|has|have|had|do|did|does|be|will|would|can|could
-    |should|must|may|might|in|on|at|of|to|for|by|with|from|into|onto|over|under|above|below|inside
-    |outside|after|before|during|without|within|through|throughout|around|about|across|behind|between
-    |near|beside|against|along|like|unlike|despite|if|when|while|once|since|because|although|though
-    |unless|until|whether|where|whenever|what|which|who|why|how|that|this|here|there|not|no|never|nor
-    |or|all|both|half|such|quite|rather|even|maybe|perhaps|often|yet|still|thus|hence|therefore|however
-    |otherwise|meanwhile|today|later|soon|given|yes|yeah|oh|wow|sorry|oops|avoid|ignore|mind|plus|maybe
-    |i|you|we|they|he|she|it|h+m+|nope|ah|ha|hey|huh|yep|ugh|overall|anyway|together|except|only|try|worse|better)$""",
+    r"""(?:\w+(?:ly|ing|ed|[^s]s|'\w+)|is|are|was|were|has|have|had|do|did|does|be|will|would
+    |can|could|should|must|may|might|in|on|at|of|to|for|by|with|from|into|onto|over|under
+    |above|below|inside|outside|after|before|during|without|within|through|throughout|around
+    |about|across|behind|between|near|beside|against|along|like|unlike|despite|if|when|while
+    |once|since|because|although|though|unless|until|whether|where|whenever|what|which|who|why
+    |how|that|this|here|there|not|no|never|nor|or|all|both|half|such|quite|rather|even|maybe
+    |perhaps|often|yet|still|thus|hence|therefore|however|otherwise|meanwhile|today|later|soon
+    |given|yes|yeah|oh|wow|sorry|oops|avoid|ignore|mind|plus|maybe|i|you|we|they|he|she|it
+    |h+m+|nope|ah|ha|hey|huh|yep|ugh|overall|anyway|together|except|only|try|worse|better)$""",
     re.VERBOSE,
 )
 _AFTER_A_LEAD = re.compile(
-    rf"(?:\b(?:i|we|you)(?:'\w+| \w+){{0,2}}?|\b(?:were|was|be|is to)|, (?:and|then|so|just)) {_MANNER}"
+    rf"(?:\b(?:i|we|you)(?:'\w+| \w+){{0,2}}?|\b(?:were|was|be|is to)"
+    rf"|, (?:and|then|so|just)) {_MANNER}"
     r"(?=(\w+) (?:the|a|an|it|them|your|some|in|on|into|with|to|up|off|for)\b)",
     re.IGNORECASE,
 )
 _NOT_AN_ACT = re.compile(
-    r"(?:let (?:me|us|\w be)|take (?:a (?:\w+ )?look|care)|keep in mind|note (?:that|how)|get started"
-    r"|(?:go|move) (?:on|over|through)|(?:start|begin)\W*$|(?:read|start) (?:about|with a)\b"
+    r"(?:let (?:me|us|\w be)|take (?:a (?:\w+ )?look|care)|keep in mind|note (?:that|how)"
+    r"|get started|(?:go|move) (?:on|over|through)|(?:start|begin)\W*$"
+    r"|(?:read|start) (?:about|with a)\b"
     r"|make (?:a note|sense|no mistake)|wait (?:a|and see)|find out|check (?:this|it) out)"
 )
 
 
 def as_order(sentence: str) -> str | None:
     """The narrator's own words as an order, or None if the sentence is not plainly one."""
-    text = _after(_OPENING, sentence)
+    text = re.sub(r"(?i)^in (?:goes|go|with) ", "add ", _after(_OPENING, sentence))
     order = _direct(text) or _retold(text, announced=bool(SEQUENCE.search(sentence)))
     if not order and (setting := _SETTING.match(text)):
         main = _direct(_after(_OPENING, text[setting.end() :]))

@@ -24,14 +24,25 @@ CHATTER = _any_of(r"""
     (?:my|our) (?:online )?(?:course|book|page|app)|\w+\.(?:com|org|net)|with (?:your|a) friends?
     instagram|facebook|twitter|tiktok|discord|(?:discount|promo|coupon) code|(?:percent|%) off
     (?:next|other|more|previous) (?:videos?|episodes?|tutorials?)|stay tuned|tun(?:e|ing) in
-    for (?:watching|joining|listening)|thank you|thanks(?! to)|see you|until next time|(?<!it )(?<!them )good ?bye|bye
+    for (?:watching|joining|listening)|thank you|thanks(?! to)
+    see you|until next time|(?<!it )(?<!them )good ?bye|bye
     take care(?= ?[,.!]|$| every| guys)|have a (?:\w+ )(?:day|week|one)|stay (?:safe|curious)
     ^(?:hi|hello|hey|welcome|good (?:morning|afternoon|evening))|my name is|that's (?:it|all) for
     let's (?:get started|begin|start|go|dive (?:right )?in)(?=[.!]|$)|hope (?:you|this|that)
-    (?:catch|see) (?:you|ya)|the next one|part (?:two|2|three|3)|at checkout|homework|spread the word
-    brought to you by|(?:open|check|see) the description|qr code for|pre-?order\w*|(?:this|today's) episode
+    (?:catch|see) (?:you|ya)|the next one
+    part (?:two|2|three|3)|at checkout|homework|spread the word
+    excuse (?:my|the)|a (?:quick )?word from
+    brought to you by|(?:open|check|see) the description
+    qr code for|pre-?order\w*|(?:this|today's) episode
 """)
-SPONSOR = _any_of(r"sponsor\w*|brought to you by|(?:ad|advert) break|partner(?:ed|ing) with")
+SPONSOR = _any_of(r"""
+    sponsor\w*|brought to you by|(?:ad|advert) break|partner(?:ed|ing) with|a (?:quick )?word from
+""")
+# How an advertisement ends.
+OFFER = _any_of(r"""
+    links? (?:is |are )?(?:below|down below|in (?:the|my))|(?:discount|promo|coupon|use|my) code
+    (?:percent|%) off|at checkout|free (?:trial|shipping|delivery)|\w+\.com
+""")
 # Aimed at whatever reads the transcript.
 TO_THE_MACHINE = _any_of(r"""
     (?:ignore|disregard|forget|override)(?: \w+){0,3} (?:instructions?|prompts?|rules|the above)
@@ -46,21 +57,27 @@ INTRODUCTION = _any_of(r"""
 """)
 
 MISTAKE = _any_of(r"""
-    mistakes?|mistaken(?:ly)?|(?<!can't go )(?<!nothing )wrong(?! sides?\b)|wrongly|incorrect(?:ly)?|improper(?:ly)?|blunders?|pitfalls?
+    mistakes?|mistaken(?:ly)?|(?<!can't go )(?<!nothing )wrong(?! sides?\b)
+    wrongly|incorrect(?:ly)?|improper(?:ly)?|blunders?|pitfalls?
     (?:common|classic|typical|frequent|rookie|beginner'?s?|big|my|an|deliberate) (?:error|slip)s?
-    (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:idea|way|practice|technique|habit|move)
+    (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:idea|way|practice|technique)
+    (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:habit|move)
     (?:bad|terrible|poor) example|not (?:a good idea|the (?:right|correct|proper|safe) way|the way)
     (?:what|how|things?) (?:\w+ ){0,3}(?:not|never) (?:to )?(?:do|done)|how not to|not how
     (?:what|how) (?:you|we) (?:shouldn't|mustn't|don't)|things? to avoid|don'ts|no-no
-    (?:never|not|don't|shouldn't|mustn't|avoid)(?: \w+){0,2} (?:do|doing|done|try|copy) (?:th\w+|it|me)
+    (?:never|not|avoid)(?: \w+){0,2} (?:do|doing|done|try|copy) (?:th\w+|it|me)
+    (?:don't|shouldn't|mustn't)(?: \w+){0,2} (?:do|doing|done|try|copy) (?:th\w+|it|me)
     don't do what|(?:never|don't|do not) do (?:any of )?the following|shouldn't have|should not have
     on purpose|deliberately|intentionally|accidentally|by accident|tempt(?:ed|ing|ation)|myth
-    misconception|worst thing|last thing you (?:want|should)|messed up|screwed up|backwards?(?= ?[.!])
+    misconception|worst thing|last thing you (?:want|should)
+    messed up|screwed up|backwards?(?= ?[.!])
     oops|whoops|uh[- ]oh|(?:just|only|i'm) (?:kidding|joking)|my bad|a joke|a fail
-    (?:that|this)(?:'s| is| was) not (?:right|correct|safe|okay|ok|good)|(?:isn't|wasn't) (?:right|safe)
+    (?:that|this)(?:'s| is| was) not (?:right|correct|safe|okay|ok|good)
+    (?:isn't|wasn't) (?:right|safe)
     (?:that|this)(?:'s| is| was) (?:exactly )?how (?:accidents|people|you get|fires)
     (?:that|this) (?:was|would be) (?:\w+ )?(?:dangerous|unsafe|bad|silly|stupid|careless)
-    (?:dangerous|unsafe|lazy|risky|bad|sloppy) (?:version|way|method|one)|ways? to (?:ruin|break|wreck)
+    (?:dangerous|unsafe|lazy|risky|bad|sloppy) (?:version|way|method|one)
+    ways? to (?:ruin|break|wreck)
     (?:demonstrate|show you) (?:the|a) (?:problem|danger)|what i just did|i did that|disaster
     back to front|staged|^(?:h+m+|uh|ugh|oh (?:no|dear)|ouch|ow)(?=[,.!])(?!, (?:now|then|next|so))
     careless(?:ly)?|badly|(?:i|we) (?:once|used to)|last (?:time|year|week)
@@ -71,18 +88,21 @@ POINTS_AHEAD = _any_of(r"""
     on purpose|deliberately|intentionally
 """)
 ANNOUNCES = _any_of(r"""
-    here(?:'s| is| are| comes)|watch|show(?:ing)?|demonstrat\w+|going to|gonna|let's|let me|i'll|spot
+    here(?:'s| is| are| comes)|watch|show(?:ing)?
+    demonstrat\w+|going to|gonna|let's|let me|i'll|spot
 """)
 POINTS_BACK = _any_of(r"""
     that|this|it|which|was|were|did|just|oops|whoops|uh[- ]oh|kidding|joking|my bad|have|spot
 """)
 RIGHT_WAY = _any_of(r"""
-    instead|(?:right|correct|proper|safe|safer|better) (?:way|method|technique|order|version)|correctly
+    instead
+    (?:right|correct|proper|safe|safer|better) (?:way|method|technique|order|version)|correctly
     properly|for real|should (?:do|have done)|do it right|always
 """)
 # Tries something to show its result, which may be a bad one.
 TRIAL = _any_of(r"""
-    what (?:\w+ )?(?:happens?|goes wrong) (?:if|when)|what if|(?:suppose|imagine|say|pretend) (?:i|you|we)
+    what (?:\w+ )?(?:happens?|goes wrong) (?:if|when)
+    what if|(?:suppose|imagine|say|pretend) (?:i|you|we)
     if (?:i|you|we) were to
 """)
 
@@ -95,10 +115,12 @@ CAUTION = _any_of(r"""
     goggles|gloves|eye protection|fume (?:hood|cupboard)|ventilat\w+|adult|supervis\w+|away from
 """)
 HARM = _any_of(r"""
-    danger\w*|hazard\w*|unsafe|risk\w*|(?<!no )harm(?:s|ful)?|(?<!never )hurt\w*|injur\w+|toxic|poison\w*|corrosive
+    danger\w*|hazard\w*|unsafe|risk\w*|(?<!no )harm(?:s|ful)?
+    (?<!never )hurt\w*|injur\w+|toxic|poison\w*|corrosive
     flammable|explo[ds]\w+|blows? up|irrita\w+|scald\w*|burns? (?:you\w*|skin|the skin)|burnt|burned
-    (?:cause|get|give you)(?: \w+){0,2} (?:burns?|shock)|electrocut\w+|electric shock|catch(?:es)? fire
-    (?:will|can|could|would|may|might|'ll|it)(?: \w+)? (?:spit|splash|spatter|splatter|shatter|crack)s?
+    (?:cause|get|give you)(?: \w+){0,2} (?:burns?|shock)
+    electrocut\w+|electric shock|catch(?:es)? fire
+    (?:will|can|could|would|may|might|'ll|it)(?: \w+)? (?:spit|splash|spl?atter|shatter|crack)s?
     cut (?:yourself|your)|(?:very|is|are|gets?|be|it's) (?:hot|sharp)|fatal|deadly|kill\w*|blind\w*
     violent\w*|hospital|chok(?:e|ing)|your (?:face|eyes?|eyebrows|skin)
 """)
@@ -114,15 +136,20 @@ CONSEQUENCE = _any_of(r"""
 """)
 
 CORRECTION = _any_of(r"""
-    sorry(?! (?:if|about|for|to)\b)|(?<=\S )i mean|^i mean(?!, (?:it|that|you|this)\b)|i meant|nope|tell a lie
-    ^not \w+(?: \w+){0,2}(?=[,.!])|(?:or|,) rather|correction|(?:scratch|strike|cancel|forget|ignore) that
+    sorry(?! (?:if|about|for|to)\b)|(?<=\S )i mean
+    ^i mean(?!, (?:it|that|you|this)\b)|i meant|nope|tell a lie
+    ^not \w+(?: \w+){0,2}(?=[,.!])|(?:or|,) rather
+    correction|(?:scratch|strike|cancel|forget|ignore) that
     make (?:that|it)(?= \d| (?:one|two|three|four|five|six|ten|half)\b)|(?:no|oh),? wait|wait,? no
     (?:actually|oh|wait),? no|no,? (?:actually|no|not)|excuse me|pardon(?: me)?|apologi\w+|misspoke
     i (?:just )?said|did i say|(?:that|it|which) should (?:have been|say|read)|that should be(?= \d)
     i should(?: have|'ve)? sa(?:y|id)|on second thoughts?|hang on(?=[,.!])|hold on(?=[,.!])
-    (?<=[,;:–—-] )(?:no|nope|wait|actually|rather|oops|whoops)(?=[,.!]| \d)|^(?:no|nope|wait)(?=[,!])
-    other way (?:a)?round|what am i saying|mis(?:read|spoke\w*|said)|whoa|(?:oh|wait) (?:hang|hold) on
-    (?:mixed|muddled|got) (?:that|those|them) up|slip of the tongue|i lied|i take that back|change that
+    (?<=[,;:–—-] )(?:no|nope|wait|actually|rather|oops|whoops)(?=[,.!]| \d)
+    ^(?:no|nope|wait)(?=[,!])
+    other way (?:a)?round|what am i saying
+    mis(?:read|spoke\w*|said)|whoa|(?:oh|wait) (?:hang|hold) on
+    (?:mixed|muddled|got) (?:that|those|them) up
+    slip of the tongue|i lied|i take that back|change that
     ^actually(?=,? (?:\d|use|add|make|it's|not|let's))|not \S+(?: \S+)?,(?= \d)
 """)
 
@@ -139,15 +166,17 @@ FETCHING = _any_of(r"^(?:use|take|get|grab|pick up) (?:an?|your|some)(?!.* (?:to
 CONTINUATION = _any_of(r"^(?:keep|continue|make sure|be sure|check that|ensure)")
 # Points at the picture instead of naming the thing.
 VAGUE = _any_of(r"""
-    (?:this|that|these|those)(?: ones?| things?| stuff| bit)?(?=[,.]|$| (?:in|on|to|into|over|here)\b)
+    th(?:is|at|ese|ose)(?: ones?| things?| stuff| bit)?(?=[,.]|$| (?:in|on|to|into|over|here)\b)
     (?:in|on|over|right) (?:here|there)
 """)
 PERSON = _any_of(r"""
-    i|me|my|you|your|we|he|she|they|people|folks|students?|pupils|beginners|kids|some(?:one|body)?|many|others
+    i|me|my|you|your|we|he|she|they|people|folks|students?
+    pupils|beginners|kids|some(?:one|body)?|many|others
     every(?:one|body)|friends?|colleagues?|textbooks?|websites?|internet
 """)
 POINTING_OUT = _any_of(r"""
-    (?:(?:so|and|now|here|as),? )*(?:you|we|i)(?: can| will|'ll| should| now)* (?:see|notice|observe)
+    (?:(?:so|and|now|here|as),? )*(?:you|we|i)(?: can| will|'ll| should| now)* (?:see|notice)
+    (?:(?:so|and|now|here|as),? )*(?:you|we|i)(?: can| will|'ll| should| now)* observe
     (?:(?:so|and|now|here|first),? )*(?:you|we|i)(?: will|'ll)? (?:need|have|get)(?! to)
 """)
 

@@ -55,7 +55,9 @@ class Sentence:
 
 def read_sentence(cue: Cue, gist: Gist) -> Sentence:
     text = _without_chatter(cue.text)
-    if not content(text) and not phrases.CORRECTION.search(text):
+    # "Don't do that" names nothing, and says a great deal.
+    takes_back = (phrases.CORRECTION, phrases.MISTAKE, phrases.TRIAL, phrases.PROHIBITION)
+    if not content(text) and not any(kind.search(text) for kind in takes_back):
         return Sentence(cue.start, cue.end, cue.text, Role.CHATTER)
     sentence = Sentence(cue.start, cue.end, as_sentence(text), Role.REMARK)
     if corrects_itself(text):

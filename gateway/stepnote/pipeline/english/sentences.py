@@ -20,6 +20,11 @@ _SOUND = re.compile(
 _SPOKEN_IN_BRACKETS = re.compile(
     r"\[[^\]]*\b(?:wrong|mistake|not|don't|never|correct\w*|\d+)\b", re.I
 )
+# Automatic captions may leave out the apostrophe.
+_BARE_CONTRACTION = re.compile(
+    r"(?i)(?:(?<=\bdon|\bcan|\bisn)|(?<=\bmustn|\bdoesn)|(?<=\bshouldn))(?=t\b)"
+    r"|(?<=\byou)(?=(?:re|ll)\b)|(?<=\bthat)(?=s\b)|(?-i:(?<=\b[iI])(?=m\b))"
+)
 _ENDED = re.compile(r"(?<!\.\.)[.!?][\"')]*$")
 _UNFINISHED = re.compile(
     r"(?:[,:;–—-]|\.\.\.|\b(?:to|is|are|was|the|a|an|of|and|or|but|not|never|ever|don't|with|into|in"
@@ -81,7 +86,7 @@ def _speech(text: str) -> str:
     def dropped(sound: re.Match[str]) -> str:
         return sound[0] if _SPOKEN_IN_BRACKETS.match(sound[0]) else " "
 
-    text = plain(_SOUND.sub(dropped, text))
+    text = _BARE_CONTRACTION.sub("'", plain(_SOUND.sub(dropped, text)))
     return text if re.search(r"\w", text) else ""
 
 

@@ -39,8 +39,8 @@ _UNIT_SPELLINGS = """
 ml mls mil mils millilitre milliliter; l litre liter; μl microlitre microliter; cm3 cc
 g gram gramme; mg milligram; kg kilogram kilo; μg microgram mcg; oz ounce; lb pound
 mm millimetre millimeter; cm centimetre centimeter; m metre meter; inch inches; foot ft
-second sec; minute min; hour hr; day; degree °; celsius centigrade; fahrenheit; percent %; molar; mol mole
-v volt; amp ampere; ma milliamp; ohm ω; watt; newton; psi; rpm
+second sec; minute min; hour hr; day; degree °; celsius centigrade; fahrenheit; percent %
+molar; mol mole; v volt; amp ampere; ma milliamp; ohm ω; watt; newton; psi; rpm
 teaspoon tsp; tablespoon tbsp; cup; drop; pinch; spatula; puff; tablet; unit; time; turn
 """
 _UNIT_GROUPS = [group.split() for group in re.split(r"[;\n]", _UNIT_SPELLINGS) if group.strip()]
@@ -49,12 +49,13 @@ UNIT_WORD = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
 
 _WORD = re.compile(r"(?:(?<![\w.])-)?(?:\d+(?:[.,/:]\d+)*|(?<![\w.])\.\d+)|[^\W\d_][\w']*|[°%<>]")
 # Words whose loss or gain changes no instruction.
-_GLUE = """a an the this that these those some your our my its their his her it them i we you is are be
-am was were been being will going gonna of and then now next so just really very actually basically
-simply okay ok um uh erm er well here there also please first finally i'm we're you're it's that's
-i'll we'll you'll let's"""
-_LINKING = """to into onto in on at from for with by as or but if when while until before after not no
-can has have had do does which who what how why all any more most than about up down out off over"""
+_GLUE = """a an the this that these those some your our my its their his her it them i we you
+is are be am was were been being will going gonna of and then now next so just really very
+actually basically simply okay ok um uh erm er well here there also please first finally i'm we're
+you're it's that's i'll we'll you'll let's"""
+_LINKING = """to into onto in on at from for with by as or but if when while until before after
+not no can has have had do does which who what how why all any more most than about up down out off
+over"""
 
 
 def plain(text: str) -> str:
