@@ -86,3 +86,24 @@ def test_a_translation_is_used_only_if_it_keeps_the_numbers(reply, instruction, 
     job = narrated_job(["Add 0.5 mL of milk."], FakeChat(translate=reply), language="fr")
     [step] = document_of(job).steps
     assert (step.instruction, codes(step.flags)) == (instruction, flags)
+
+
+def test_a_title_card_is_no_instruction():
+    chat = FakeChat(subcaption="OK The logo is spun | logo", aggregate_picture="OK Spin the logo.")
+    [step] = document_of(make_job(FakeFootage(5), chat, title="Syrup")).steps
+    assert (step.kind, step.instruction) == ("observation", "The logo is spun.")
+
+
+@pytest.mark.parametrize(
+    ("written", "title"),
+    [
+        ("Stirring sugar", "Stirring sugar"),
+        ("Stirring the sugar for a lemon cake", "Stirring the sugar"),
+        ("Quick and easy sugar stirring", "Sugar stirring"),
+        ("Lemon cake", "Sugar"),
+    ],
+)
+def test_a_derived_title_has_no_word_that_the_video_lacks(written, title):
+    lines = ["Weigh the sugar.", "Stir the sugar into the jug."]
+    job = narrated_job(lines, FakeChat(heading=f"OK {written}"), title=None)
+    assert document_of(job).title == title

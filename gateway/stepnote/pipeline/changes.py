@@ -13,7 +13,7 @@ _BATCH = 8
 _SHORTEST_SCENE = 3.0
 # What a cut must gain, in squared distance between unit vectors times seconds. It grows with
 # the video, since a longer how-to has longer steps and not only more of them.
-_PENALTY = 0.55
+_PENALTY = 0.45
 _PENALTY_UP_TO = 600.0
 
 
@@ -34,7 +34,7 @@ async def scenes(job: Job, start: float, end: float) -> list[tuple[float, float]
     count = round(length / min(max(length / 90, 1.0), 4.0))
     interval = length / count
     vectors = await picture_vectors(job, evenly(start, end, count))
-    penalty = _PENALTY * (min(max(length, 50), _PENALTY_UP_TO) / 50) / interval
+    penalty = _PENALTY * (min(max(length, 50), _PENALTY_UP_TO) / 50) ** 0.5 / interval
     cuts = change_points(vectors, max(1, round(_SHORTEST_SCENE / interval)), penalty=penalty)
     return list(pairwise([start, *(start + cut * interval for cut in cuts), end]))
 

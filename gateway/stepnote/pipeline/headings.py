@@ -28,13 +28,28 @@ _ANNOUNCED = re.compile(
 async def heading(job: Job, talk: str) -> str:
     talk = clipped(talk, _MOST_WORDS)
     reply = await ask(job.models.aggregator, job.settings.prompts.heading, {"narration": talk})
-    written = reply["text"].rstrip(".")
-    # "Secure" may become "security", so words are compared by how they begin.
-    known = {word[:4] for word in content(f"{talk} {_FRAMING}")}
-    borne_out = all(word[:4] in known for word in content(written))
-    if borne_out and not is_imperative(written) and not checks.unsupported(written, talk):
+    written = _borne_out(reply["text"].rstrip("."), talk)
+    if written and not is_imperative(written) and not checks.unsupported(written, talk):
         return as_sentence(written).rstrip(".")
     return _key_phrase(talk) or f'"{clipped(talk, 12)}"'
+
+
+def _borne_out(written: str, talk: str) -> str | None:
+    """The heading or, if it adds words, its longest part that adds none."""
+    # "Secure" may become "security", so words are compared by how they begin.
+    known = {word[:4] for word in content(f"{talk} {_FRAMING}")}
+    parts: list[list[str]] = [[]]
+    for word in written.split():
+        if not all(root[:4] in known for root in content(word)):
+            parts.append([])
+        elif parts[-1] or len(parts) == 1 or content(word):
+            parts[-1].append(word)
+    if len(parts) == 1:
+        return written
+    best = max(parts, key=lambda part: len(content(" ".join(part))))
+    while best and not content(best[-1]):
+        best.pop()
+    return " ".join(best).rstrip(":,") if len(content(" ".join(best))) > 1 else None
 
 
 async def derive_title(job: Job, sentences: Sequence[Sentence]) -> str:

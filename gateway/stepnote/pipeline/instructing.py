@@ -29,14 +29,14 @@ async def instruct(job: Job, step: Evidence, record: Instructed) -> None:
         return
     record.doubted = await doubted_orders(job, step)
     step = step.doubting(record.doubted)
-    record.flags += _doubts(step)
     if step.orders:
         await _from_orders(job, step, record)
     elif step.sentences:
         _from_talk(step, record)
     else:
         await _from_picture(job, step, record)
-    record.flags += _misheard(step, record.text or "")
+    text = record.text or ""
+    record.flags = [*_doubts(step, text), *record.flags, *_misheard(step, text)]
 
 
 async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
@@ -96,14 +96,15 @@ async def _from_picture(job: Job, step: Evidence, record: Instructed) -> None:
     seen = dynastride.retained(record.windows)
     if not seen:
         raise BadReply("the vision model's replies were unusable")
-    fields = {"title": job.title or "", "subcaptions": seen}
+    doings = [text for text in seen if not phrases.TITLE_CARD.search(text.partition(" | ")[0])]
+    fields = {"title": job.title or "", "subcaptions": doings}
     prompt = job.settings.prompts.aggregate_picture
-    written = (await ask(job.models.aggregator, prompt, fields))["text"]
+    written = (await ask(job.models.aggregator, prompt, fields))["text"] if doings else ""
     if is_imperative(written) and checks.adds_nothing(written, " ".join([*seen, job.title or ""])):
-        record.text = as_sentence(written)
+        record.text = _one_sentence(split_sentences(written))
     else:
-        record.kind, record.rejected = "observation", written
-        record.text = as_sentence(seen[0].partition(" | ")[0])
+        record.kind, record.rejected = "observation", written or None
+        record.text = as_sentence((doings or seen)[0].partition(" | ")[0])
     message = (
         "Nothing is said here, so this is a guess from the picture. Check it against the video."
     )
@@ -114,12 +115,13 @@ async def _seen(job: Job, step: Evidence) -> str:
     return " ".join(dynastride.retained(await dynastride.look(job, step.span, 1)))
 
 
-def _doubts(step: Evidence) -> list[Notice]:
+def _doubts(step: Evidence, instruction: str) -> list[Notice]:
     flags = []
     doubts = step.having(Role.DOUBT)
     for why in dict.fromkeys(sentence.doubt for sentence in doubts):
-        said = _quoted([sentence for sentence in doubts if sentence.doubt == why])
-        flags.append(Notice(code="narration_quoted", message=f"{said} Check it: {why}."))
+        unsaid = [s for s in doubts if s.doubt == why and s.text not in instruction]
+        lead = f"{_quoted(unsaid)} It is left out" if unsaid else "The narrator is quoted"
+        flags.append(Notice(code="narration_quoted", message=f"{lead}, since {why}."))
     for sentence in step.having(Role.ORDER):
         if sentence.doubt:
             message = f"{_quoted([sentence])} The corrected quantity is used; check it."

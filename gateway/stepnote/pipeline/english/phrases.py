@@ -180,6 +180,12 @@ POINTING_OUT = _any_of(r"""
     (?:(?:so|and|now|here|first),? )*(?:you|we|i)(?: will|'ll)? (?:need|have|get)(?! to)
 """)
 
+# In an account of the picture, when nobody is doing anything.
+TITLE_CARD = _any_of(r"""
+    logos?|titles?|credits|subscri\w+|(?:text|words?|video) (?:is|are|shows?|reads?|appears?)
+    (?:black|blank|white) (?:screen|background)
+""")
+
 # In reference texts.
 PRECAUTION = _any_of(
     r"^(?:never|always|do not|don't|avoid|wear|keep)|must|should (?:not|never|only)"
