@@ -20,7 +20,7 @@ def report(name, labelled, shipped):
     yes, no = ([odds for odds, label in labelled if label is kind] for kind in (True, False))
     area = mean((a > b) + (a == b) / 2 for a in yes for b in no)
     print(f"{name}: AUC {area:.2f}")
-    for threshold in sorted({shipped, *(step / 20 for step in range(6, 17))}):
+    for threshold in sorted({shipped, *(step / 20 for step in range(6, 20))}):
         kept, wrong = (sum(odds >= threshold for odds in group) for group in (yes, no))
         mark = "  (shipped)" if threshold == shipped else ""
         print(f"  {threshold:.2f}: {kept}/{len(yes)} rightly, {wrong}/{len(no)} wrongly{mark}")

@@ -123,7 +123,9 @@ def test_nothing_that_rests_on_missed_narration_is_kept():
     job = syrup(transcript=None, speech=[(0, 9), (10, 19)], hearing=FakeSpeech(hear))
     records = records_of(job)
     assert kept(records) == []
-    assert "narration_missed" in codes(document_of(job, records).warnings)
+    document = document_of(job, records)
+    assert "narration_missed" in codes(document.warnings)
+    assert ["narration_missed" in codes(s.flags) for s in document.steps] == [False, True, False]
 
 
 def test_a_title_that_failed_is_not_kept_as_a_result():

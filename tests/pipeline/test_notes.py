@@ -56,6 +56,7 @@ def test_a_principle_with_an_unsupported_fact_is_dropped_and_flagged(principle):
         "Use at most 10 L.",
         "Use at least 10 mL.",
         "Do not wear goggles.",
+        "Goggles are not needed.",
     ],
 )
 def test_a_safety_note_that_departs_from_its_passage_is_dropped_and_flagged(safety):
@@ -81,3 +82,21 @@ def test_the_narrators_warning_is_a_safety_note_and_no_order():
     [step] = document_of(narrated_job([f"Pour the boiling water into the jug. {warning}"])).steps
     assert step.instruction == "Pour the boiling water into the jug."
     assert [(s.kind, s.quote) for s in step.safety.sources] == [("narration", warning)]
+
+
+def test_a_note_that_drops_its_sources_not_is_dropped():
+    passage = ACID[1].model_copy(update={"text": "If acid is swallowed, do not induce vomiting."})
+    chat = FakeChat(notes="OK |If acid is swallowed, induce vomiting.")
+    step = dilution(chat, passages=[passage], settings=WRITTEN)
+    assert step.safety is None and "unsupported_note" in codes(step.flags)
+
+
+def test_a_note_with_words_of_its_own_gives_way_to_its_source():
+    step = with_notes("H2SO4 ionises in water and cools it.", SAFETY)
+    assert (step.principle.text, step.flags) == (ACID[0].text, [])
+
+
+def test_a_prohibition_beside_a_danger_is_a_safety_note():
+    line = "Stir the mixture. It gets really hot. Don't touch the beaker."
+    [step] = document_of(narrated_job([line])).steps
+    assert (step.instruction, step.safety.text) == (line[:17], line[18:])

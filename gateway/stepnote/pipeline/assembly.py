@@ -45,7 +45,7 @@ def assemble(
         duration=max([round(duration, 2), *(step.end for step in steps)]),
         steps=steps,
         transcript=heard.transcript,
-        warnings=[*warnings, *heard.warnings, *_findings(heard, outline, steps)],
+        warnings=[*warnings, *heard.warnings, *outline.warnings, *_findings(heard, outline, steps)],
         run=run,
     )
 

@@ -5,7 +5,6 @@ Similarity cannot do this: "acid into water" and "water into acid" embed almost 
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.orders import is_imperative
@@ -37,6 +36,9 @@ _BOUND = re.compile(
     r"|below|under|less than|maximum of)|(?P<lower>at least|(?:no|not) less than|above|over"
     r"|more than|minimum of)) (?P<number>\S+)"
 )
+_SYMBOL = re.compile(r"[+±×÷=~]|(?<!\S)-(?!\S)|(?:(?<=\d)|(?<=\d ))[mMkKμnpPG]?[A-ZΩ]\w?\b")
+_NEUTRAL = """because since so therefore cause make give form produce result mean show happen occur
+use need must should may always ensure sure take care careful step during which both each"""
 _DIRECTIONS = {"to", "into", "onto", "from", "befor", "after", "than"}
 
 
@@ -50,7 +52,8 @@ def says_the_same(text: str, sources: Sequence[str], seen: str = "") -> bool:
     written = [word for word in significant(text) if word not in extra]
     needed = [word for source in sources for word in significant(_without_reason(source))]
     new_hazard = set(hazards(text)) - set(hazards(" ".join(sources)))
-    return _in_order(written, said) and _in_order(needed, written) and not new_hazard
+    same_words = _in_order(written, said) and _in_order(needed, written)
+    return same_words and not new_hazard and _symbols(text) == _symbols(" ".join(sources))
 
 
 def orders_the_same(text: str, orders: Sequence[str], seen: str = "") -> bool:
@@ -80,6 +83,16 @@ def unsupported(note: str, evidence: str) -> str | None:
     return missing[0] if missing else None
 
 
+def keeps_to(note: str, evidence: str) -> bool:
+    """Whether the note has no subject word of its own, such as "endothermic" for "exothermic"."""
+    return set(content(note)) <= set(content(f"{evidence} {_NEUTRAL}"))
+
+
+def _symbols(text: str) -> list[str]:
+    """What comparing words would miss: a sign, and the capital that tells MΩ from mΩ."""
+    return [*_SYMBOL.findall(plain(text)), *sorted(_formulas(plain(text)))]
+
+
 def _without_reason(sentence: str) -> str:
     """Cut off why, unless that part holds a quantity, a negation or a further order."""
     purposes = (
@@ -87,7 +100,7 @@ def _without_reason(sentence: str) -> str:
         for match in re.finditer(r" to (\w+) (?:the|your|it|them|any|a)\b", sentence)
         if action_verb(match[1]) == match[1]
     )
-    for start in sorted(m.start() for m in (*phrases.REASON.finditer(sentence), *purposes)):
+    for start in sorted(m.start() for m in (*phrases.DISPENSABLE.finditer(sentence), *purposes)):
         reason = sentence[start:]
         further = re.search(r"(?:\b(?:then|and|but|until|before|after)\b|[,;])", reason)
         if start and not (further or numbers(reason) or _NEGATIONS & set(significant(reason))):
@@ -117,23 +130,24 @@ def _bounds(text: str) -> set[str]:
 
 
 def _denials(note: str, evidence: str) -> list[str]:
-    """Where the note forbids an action that the evidence asks for, or the other way round."""
-    known = _actions(evidence)
+    """The clauses that deny what their nearest clause in the evidence says, or the reverse."""
+    known = _clauses(evidence)
+    found = []
+    for words, denied in _clauses(note):
+        most = max((len(words & other) for other, _ in known), default=0)
+        nearest = {its for other, its in known if len(words & other) == most}
+        if denied not in nearest and (denied or most):
+            found.append(" ".join(sorted(words)))
+    return found
+
+
+def _clauses(text: str) -> list[tuple[set[str], bool]]:
+    """The words of each, and whether it is a denial."""
     return [
-        f"{verb} {thing}"
-        for verb, thing, denied in sorted(_actions(note) - known)
-        if (verb, thing, not denied) in known
-    ]
-
-
-def _actions(text: str) -> set[tuple[str, str, bool]]:
-    """Each verb with the word that follows it, and whether its clause denies it."""
-    return {
-        (verb, thing, bool(_NEGATIONS.intersection(significant(clause))))
+        (words, bool(_NEGATIONS.intersection(significant(clause))))
         for clause in _CLAUSE.split(text)
-        for verb, thing in pairwise(word for word in content(clause) if word not in _NEGATIONS)
-        if action_verb(verb)
-    }
+        if (words := set(content(clause)) - _NEGATIONS)
+    ]
 
 
 def _reversals(note: str, evidence: str) -> list[str]:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from stepnote.document import Cue
+from stepnote.pipeline import labels
 from stepnote.pipeline.english import phrases
-from stepnote.pipeline.english.narration import read_narration
 from stepnote.pipeline.english.roles import MISTAKE, Role, Sentence
-from stepnote.pipeline.english.sentences import timed_sentences
+from stepnote.pipeline.english.words import hazards, named, quantities
 from stepnote.pipeline.records import Heard, Outlined, Span
 
-_NEARBY = 5.0  # words this close to a step, and inside no other, are about it
+# Words so many seconds from a step, and nearer to no other, are about it.
+_REACH = {Role.WARNING: 30.0, Role.DOUBT: 5.0}
 _EARSHOT = 15.0
 
 
@@ -24,6 +24,7 @@ class Evidence:
     surroundings: Sequence[str]  # for each sentence, the talk in which it stands
     label: Sequence[Sentence]  # the user's own words for the step
     unsure: Sequence[str]  # words that may be misheard
+    is_partly_unheard: bool
     original: str | None  # the words as spoken, if `narration` is a translation
 
     @property
@@ -39,9 +40,28 @@ class Evidence:
 
     @property
     def orders(self) -> list[Sentence]:
-        """The user's orders outrank the narrator's."""
-        given = [sentence for sentence in self.label if sentence.role is Role.ORDER]
-        return given or self.having(Role.ORDER)
+        return labels.merged(self.label, self.narration)
+
+    @property
+    def warnings(self) -> list[Sentence]:
+        """What the narrator says about safety, even in passing within an order."""
+        return [
+            sentence
+            for sentence in self.narration
+            if (sentence.role is Role.ORDER and not sentence.doubt and _tells_of_harm(sentence))
+            or (sentence.role is Role.WARNING and self._concerns_safety(sentence.text))
+        ]
+
+    def _concerns_safety(self, warning: str) -> bool:
+        """A "don't stir yet" belongs to the procedure, and a "never" to the safety note."""
+        cautions = phrases.CAUTION.search(warning) or named(["never"], warning)
+        harmful = any(phrases.HARM.search(s.text) for s in self.having(Role.WARNING))
+        return bool(cautions or harmful or hazards(warning) or hazards(self.text))
+
+    def provisos(self, *, with_warnings: bool) -> list[Sentence]:
+        """What is said beside the orders, and limits them."""
+        noted = [] if with_warnings else self.warnings
+        return [s for s in self.sentences if _is_proviso(s) and s not in noted]
 
     @property
     def statements(self) -> list[Sentence]:
@@ -61,16 +81,33 @@ class Evidence:
         return " ".join(sentence.order or sentence.text for sentence in self.sentences)
 
 
-def gather(heard: Heard, sentences: Sequence[Sentence], outline: Outlined) -> list[Evidence]:
-    spans = outline.spans
+def _tells_of_harm(order: Sentence) -> bool:
+    return bool(phrases.HARM.search(order.text) and phrases.REASON.search(order.text))
+
+
+def _is_proviso(sentence: Sentence) -> bool:
+    text = sentence.text
+    if sentence.role is Role.WARNING:
+        return bool(phrases.PROHIBITION.search(text) or phrases.PROVISO.search(text))
+    adds = phrases.ADDITION.search(text) and quantities(text)
+    return sentence.role is Role.REMARK and bool(adds or phrases.PROVISO.search(text))
+
+
+def shares_of(sentences: Sequence[Sentence], spans: Sequence[Span]) -> list[list[int]]:
+    """For each step, the places of its sentences."""
     shares: list[list[int]] = [[] for _ in spans]
     for place, sentence in enumerate(sentences):
         # A negative overlap is the distance between the two.
         overlaps = [min(s.end, sentence.end) - max(s.start, sentence.start) for s in spans]
         best = max(range(len(spans)), key=lambda i: (overlaps[i], spans[i].start <= sentence.start))
-        reach = _NEARBY if sentence.role in (Role.WARNING, Role.DOUBT) else 1.0
+        reach = _REACH.get(sentence.role, 1.0)
         if sentence.role is not Role.CHATTER and overlaps[best] >= -reach:
             shares[best].append(place)
+    return shares
+
+
+def gather(heard: Heard, sentences: Sequence[Sentence], outline: Outlined) -> list[Evidence]:
+    spans = outline.spans
     return [
         Evidence(
             index=index,
@@ -79,11 +116,12 @@ def gather(heard: Heard, sentences: Sequence[Sentence], outline: Outlined) -> li
             is_topic=not outline.is_procedure,
             narration=[sentences[place] for place in share],
             surroundings=[_surroundings(sentences, place) for place in share],
-            label=_label(span),
+            label=labels.read(span, [sentences[place] for place in share]),
             unsure=[w.text for w in heard.unsure if w.start < span.end and span.start < w.end],
+            is_partly_unheard=any(s < span.end and span.start < e for s, e in heard.missed),
             original=_original(heard, span),
         )
-        for index, (span, share) in enumerate(zip(spans, shares, strict=True))
+        for index, (span, share) in enumerate(zip(spans, shares_of(sentences, spans), strict=True))
     ]
 
 
@@ -95,13 +133,6 @@ def _surroundings(sentences: Sequence[Sentence], place: int) -> str:
         if sentence.start - _EARSHOT < other.end and other.start < sentence.end + _EARSHOT
     ]
     return " ".join(near)
-
-
-def _label(span: Span) -> list[Sentence]:
-    read = read_narration(
-        timed_sentences([Cue(start=span.start, end=span.end, text=span.label or "")])
-    )
-    return [sentence for sentence in read if sentence.role is not Role.CHATTER]
 
 
 def _original(heard: Heard, span: Span) -> str | None:

@@ -4,17 +4,19 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 
+from stepnote.document import Notice
+from stepnote.pipeline import labels
 from stepnote.pipeline.english.narration import is_procedure, read_narration
 from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.sentences import timed_sentences
 from stepnote.pipeline.english.words import clipped
-from stepnote.pipeline.evidence import Evidence, gather
+from stepnote.pipeline.evidence import Evidence, gather, shares_of
 from stepnote.pipeline.gist import gists
 from stepnote.pipeline.headings import derive_title
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.listening import listen
 from stepnote.pipeline.ports import BadReply
-from stepnote.pipeline.records import Finished, Heard, Instructed, Outlined, Record
+from stepnote.pipeline.records import Finished, Heard, Instructed, Outlined, Record, Span
 from stepnote.pipeline.replies import side_by_side
 from stepnote.pipeline.segmenting import find_steps
 from stepnote.pipeline.translating import translated
@@ -57,16 +59,38 @@ async def _read(job: Job, heard: Heard) -> list[Sentence]:
 
 
 async def _outline(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> Outlined:
-    procedure = is_procedure(sentences, job.footage.duration)
+    ordered = [any(s.order for s in labels.read(span)) for span in job.steps or []]
+    procedure = 2 * sum(ordered) > len(ordered) or is_procedure(sentences, job.footage.duration)
     spans = list(job.steps or await find_steps(job, sentences, procedure))
     title = job.title or await _title(job, heard, sentences)
+    warnings = _left_out(sentences, spans) if procedure else []
+    if title is None:
+        message = "No usable title was written; run again, or give one with --title."
+        warnings.append(Notice(code="model_failed", message=message))
     return Outlined(
+        warnings=warnings,
         spans=spans,
         title=title or _UNTITLED,
         is_procedure=procedure,
         is_narrated=any(sentence.role is not Role.CHATTER for sentence in sentences),
         failed=heard.failed or title is None,
     )
+
+
+def _left_out(sentences: Sequence[Sentence], spans: Sequence[Span]) -> list[Notice]:
+    placed = {place for share in shares_of(sentences, spans) for place in share}
+    lost = [
+        sentence
+        for place, sentence in enumerate(sentences)
+        if place not in placed and sentence.role in (Role.ORDER, Role.WARNING)
+    ]
+    if not lost:
+        return []
+    message = (
+        f"No step covers {len(lost)} of the narrator's instructions and warnings, such as "
+        f'"{clipped(lost[0].text, 30)}" at {lost[0].start:.0f} s; widen the steps if they matter.'
+    )
+    return [Notice(code="narration_outside_steps", message=message)]
 
 
 async def _title(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from stepnote.document import Notice
 from stepnote.knowledge.sentences import split_sentences
-from stepnote.pipeline import checks, dynastride
+from stepnote.pipeline import checks, dynastride, labels
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.orders import is_imperative, without_opening
 from stepnote.pipeline.english.roles import Role, Sentence
@@ -15,10 +15,9 @@ from stepnote.pipeline.headings import heading
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import BadReply
 from stepnote.pipeline.records import Instructed
-from stepnote.pipeline.replies import ask
+from stepnote.pipeline.replies import ask, loops
 from stepnote.pipeline.second_opinion import doubted_orders
 
-_MOST_ORDERS = 3
 _LONGEST_QUOTE = 120  # words
 
 
@@ -27,10 +26,14 @@ async def instruct(job: Job, step: Evidence, record: Instructed) -> None:
         record.kind = "topic"
         record.text = step.span.label or await heading(job, step.text or await _seen(job, step))
         return
-    record.doubted = await doubted_orders(job, step)
+    try:
+        record.doubted = await doubted_orders(job, step)
+    except BadReply as error:
+        record.fail("check of the narration", error)
     step = step.doubting(record.doubted)
     if step.orders:
         await _from_orders(job, step, record)
+        record.text = _with_provisos(record.text or "", step, with_warnings=not job.notes)
     elif step.sentences:
         _from_talk(step, record)
     else:
@@ -42,11 +45,14 @@ async def instruct(job: Job, step: Evidence, record: Instructed) -> None:
 async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
     tuning = job.settings.tuning
     orders = [sentence.order for sentence in step.orders]
-    if len(orders) > _MOST_ORDERS:
-        message = f"This step holds {len(orders)} actions, and its instruction only the first "
-        record.flags.append(Notice(code="long_step", message=f"{message}{_MOST_ORDERS}. Split it."))
-        orders = orders[:_MOST_ORDERS]
+    spoken = sum(sentence.role is Role.ORDER for sentence in step.narration)
+    if (count := max(spoken, len(orders))) > len(orders := orders[: labels.MOST_ORDERS]):
+        message = f"This step holds {count} actions, more than its instruction gives. Split it."
+        record.flags.append(Notice(code="long_step", message=message))
     narration = " ".join(orders)
+    if loops(narration):  # a true copy of "push, push, push, push" would look like a model's fault
+        record.text = _one_sentence(orders)
+        return
     # A small model's account of the picture may only fill in what the narrator points at.
     if tuning.trust_picture or phrases.VAGUE.search(narration):
         record.windows = await dynastride.look(job, step.span, tuning.windows_per_narrated_step)
@@ -62,25 +68,34 @@ async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
         record.flags.append(Notice(code="picture_only", message=message))
 
 
+def _with_provisos(instruction: str, step: Evidence, *, with_warnings: bool) -> str:
+    """Word for word, and on the side of the order on which they were said."""
+    provisos, first = step.provisos(with_warnings=with_warnings), step.orders[0].start
+    before = [sentence.text for sentence in provisos if sentence.start < first]
+    after = [sentence.text for sentence in provisos if sentence.start >= first]
+    return " ".join([*before, instruction, *after])
+
+
 def _from_talk(step: Evidence, record: Instructed) -> None:
     """No order was given, so none is written."""
     record.kind = "observation"
     if doubts := step.having(Role.DOUBT):
         last = step.sentences.index(doubts[-1])
         record.text = _quoted(
+            step,
             [
                 s
                 for s in step.sentences[: last + 2]
                 if s.role is not Role.REMARK or s.start >= doubts[0].start
-            ]
+            ],
         )
     elif step.label and not step.having(Role.WARNING):
         record.kind, record.text = "topic", step.span.label
     elif statements := step.statements:
         record.text = _main_statement(statements)
     else:
-        record.text = _quoted(step.having(Role.WARNING) or step.sentences)
-        message = "No plain instruction is given here, so the narrator is quoted."
+        record.text = _quoted(step, step.having(Role.WARNING) or step.sentences)
+        message = "No plain instruction is given here, so the words are quoted."
         record.flags.append(Notice(code="narration_quoted", message=message))
 
 
@@ -105,9 +120,7 @@ async def _from_picture(job: Job, step: Evidence, record: Instructed) -> None:
     else:
         record.kind, record.rejected = "observation", written or None
         record.text = as_sentence((doings or seen)[0].partition(" | ")[0])
-    message = (
-        "Nothing is said here, so this is a guess from the picture. Check it against the video."
-    )
+    message = "No instruction is spoken here, so this is a guess from the picture. Check it."
     record.flags.append(Notice(code="picture_only", message=message))
 
 
@@ -120,12 +133,15 @@ def _doubts(step: Evidence, instruction: str) -> list[Notice]:
     doubts = step.having(Role.DOUBT)
     for why in dict.fromkeys(sentence.doubt for sentence in doubts):
         unsaid = [s for s in doubts if s.doubt == why and s.text not in instruction]
-        lead = f"{_quoted(unsaid)} It is left out" if unsaid else "The narrator is quoted"
+        lead = f"{_quoted(step, unsaid)} It is left out" if unsaid else "The words are quoted"
         flags.append(Notice(code="narration_quoted", message=f"{lead}, since {why}."))
     for sentence in step.having(Role.ORDER):
         if sentence.doubt:
-            message = f"{_quoted([sentence])} The corrected quantity is used; check it."
+            message = f"{_quoted(step, [sentence])} The corrected quantity is used; check it."
             flags.append(Notice(code="self_correction", message=message))
+    if others := labels.contradicted(step.label, step.narration):
+        message = f"{_quoted(step, others)} Your step list differs, and is used; check it."
+        flags.append(Notice(code="label_differs", message=message))
     return flags
 
 
@@ -140,11 +156,16 @@ def _misheard(step: Evidence, instruction: str) -> list[Notice]:
     ]
 
 
-def _quoted(sentences: Sequence[Sentence]) -> str:
-    said = " ".join(sentence.text for sentence in sentences)
-    return f'The narrator says: "{clipped(said, _LONGEST_QUOTE)}"'
+def _quoted(step: Evidence, sentences: Sequence[Sentence]) -> str:
+    written = " ".join(sentence.text for sentence in sentences if sentence in step.label)
+    said = " ".join(sentence.text for sentence in sentences if sentence not in step.label)
+    quotes = (("The step list", written), ("The narrator", said))
+    return " ".join(
+        f'{who} says: "{clipped(text, _LONGEST_QUOTE)}"' for who, text in quotes if text
+    )
 
 
 def _one_sentence(orders: Sequence[str]) -> str:
     later = [re.sub(r"^[A-Z](?=[a-z])", lambda m: m[0].lower(), order) for order in orders[1:]]
-    return as_sentence("; ".join(order.rstrip(".!") for order in [orders[0], *later]))
+    joined = "; ".join(order.rstrip(".!") for order in [orders[0], *later])
+    return as_sentence(re.sub(r"\?; (\w)", lambda m: f"? {m[1].upper()}", joined))

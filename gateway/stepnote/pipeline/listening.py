@@ -12,13 +12,14 @@ from stepnote.pipeline.replies import ask, loops, retried
 
 
 async def listen(job: Job) -> Heard:
-    warnings: list[Notice] = []
+    heard = Heard()
     transcript = job.transcript
     if transcript is None:
-        transcript = await _hear(job, job.spoken_language, warnings, translate=False)
+        transcript = await _hear(job, job.spoken_language, heard, translate=False)
     if not transcript.cues:
-        return Heard(warnings=warnings, failed=bool(warnings))
-    unsure = [
+        return heard
+    heard.transcript = transcript
+    heard.unsure = [
         Cue(start=cue.start, end=cue.end, text=word)
         for cue in transcript.cues
         if isinstance(cue, HeardCue)
@@ -27,22 +28,19 @@ async def listen(job: Job) -> Heard:
     if job.transcript is None:
         transcript.cues = [Cue(start=c.start, end=c.end, text=c.text) for c in transcript.cues]
     if transcript.language == "en":
-        return Heard(transcript=transcript, unsure=unsure, warnings=warnings, failed=bool(warnings))
+        return heard
 
     # A small chat model translates worse than the speech model does from the sound.
     if job.speech and (job.transcript is None or not job.settings.tuning.trust_translation):
         spoken = job.spoken_language or (None if job.transcript else transcript.language)
-        translation = (await _hear(job, spoken, warnings, translate=True)).cues
+        heard.translation = (await _hear(job, spoken, heard, translate=True)).cues
     else:
-        translation = await _translate_cues(job, transcript, warnings)
-    return Heard(
-        transcript=transcript, translation=translation, warnings=warnings, failed=bool(warnings)
-    )
+        heard.translation = await _translate_cues(job, transcript, heard)
+    heard.unsure = []  # they are not the translation's words
+    return heard
 
 
-async def _hear(
-    job: Job, language: str | None, warnings: list[Notice], *, translate: bool
-) -> Transcript:
+async def _hear(job: Job, language: str | None, record: Heard, *, translate: bool) -> Transcript:
     stage = "Translating the speech" if translate else "Listening"
     total = sum(end - start for start, end in job.speech)
     done = 0.0
@@ -54,7 +52,7 @@ async def _hear(
         try:
             heard = await _hear_stretch(job, start, end, language, translate)
         except BadReply as error:
-            warnings.append(_missed(start, end, error))
+            _miss(record, start, end, error)
             continue
         if heard.cues and not language:
             language = heard.language or (None if translate else language_of(heard.cues))
@@ -90,7 +88,7 @@ async def _hear_stretch(
     return Transcript(language=heard.language, cues=cues)
 
 
-async def _translate_cues(job: Job, transcript: Transcript, warnings: list[Notice]) -> list[Cue]:
+async def _translate_cues(job: Job, transcript: Transcript, record: Heard) -> list[Cue]:
     cues = [cue for cue in transcript.cues if cue.start < job.footage.duration]
     translation = []
     for done, cue in enumerate(cues):
@@ -100,13 +98,15 @@ async def _translate_cues(job: Job, transcript: Transcript, warnings: list[Notic
             reply = await ask(job.models.aggregator, job.settings.prompts.translate, fields)
             translation.append(Cue(start=cue.start, end=cue.end, text=reply["text"]))
         except BadReply as error:
-            warnings.append(_missed(cue.start, cue.end, error))
+            _miss(record, cue.start, cue.end, error)
     return translation
 
 
-def _missed(start: float, end: float, error: BadReply) -> Notice:
-    return Notice(
-        code="narration_missed",
-        message=f"What is said from {start:.0f} s to {end:.0f} s is missing ({error}); "
-        "run again, or give an English transcript with --transcript.",
+def _miss(record: Heard, start: float, end: float, error: BadReply) -> None:
+    message = (
+        f"What is said from {start:.0f} s to {end:.0f} s is missing ({error}); "
+        "run again, or give an English transcript with --transcript."
     )
+    record.failed = True
+    record.missed.append((start, end))
+    record.warnings.append(Notice(code="narration_missed", message=message))

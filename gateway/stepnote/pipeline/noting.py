@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from stepnote.document import Note, Notice, Source, Step
 from stepnote.knowledge.query import NoteKind, Query
 from stepnote.pipeline import checks, expstar, sourcing
-from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.roles import Role, Sentence
-from stepnote.pipeline.english.words import as_sentence, hazards, named
+from stepnote.pipeline.english.words import as_sentence, hazards
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.records import Finished
+from stepnote.pipeline.replies import loops
 
 _LONGEST_REWRITE = 60  # words; a longer narration is the procedure as it stands
 _MOST_PASSAGES: dict[NoteKind, int] = {"principle": 1, "safety": 2}
@@ -32,7 +32,7 @@ async def _add_notes(
     """Fills in `record` as it goes, so that a failure keeps what came before it."""
     step = record.step
     subject = evidence.text or step.instruction or ""
-    warned = _spoken(_warnings(evidence))
+    warned = _spoken(evidence.warnings)
     explained = _spoken(_explanation(evidence))
     step.safety, step.principle = sourcing.quoting(warned), sourcing.quoting(explained)
 
@@ -67,10 +67,11 @@ async def _add_notes(
         passages = {h.passage.id: h.passage for hits in findings.relevant.values() for h in hits}
         written = await commentator.notes(procedure, [p for i, p in passages.items() if i in used])
         if principles:
-            principle = _checked(written["principle"], principles, step)
+            principle = _checked(written["principle"], principles, step, subject)
             step.principle = principle or sourcing.quoting(explained)
         if precautions:
-            step.safety = _after_narrator(warned, _checked(written["safety"], precautions, step))
+            safety = _checked(written["safety"], precautions, step, subject)
+            step.safety = _after_narrator(warned, safety)
 
 
 async def _queries(job: Job, evidence: Evidence, subject: str, procedure: str) -> list[Query]:
@@ -112,30 +113,11 @@ async def _procedure(
         written = await commentator.procedure()
         borne_out = checks.adds_nothing(written, commentator.instruction)
         return as_sentence(written) if borne_out else None
-    if not said or len(commentator.narration.split()) > _LONGEST_REWRITE:
-        return commentator.narration or None
+    narration = commentator.narration
+    if not said or len(narration.split()) > _LONGEST_REWRITE or loops(narration):
+        return narration or None
     written = await commentator.procedure()
-    return as_sentence(written) if checks.says_the_same(written, said) else commentator.narration
-
-
-def _warnings(evidence: Evidence) -> list[Sentence]:
-    """What the narrator says about safety, even in passing within an order."""
-    return [
-        sentence
-        for sentence in evidence.narration
-        if (sentence.role is Role.ORDER and not sentence.doubt and _mentions_harm(sentence.text))
-        or (sentence.role is Role.WARNING and _concerns_safety(sentence.text, evidence))
-    ]
-
-
-def _mentions_harm(text: str) -> bool:
-    return bool(phrases.HARM.search(text) and phrases.REASON.search(text))
-
-
-def _concerns_safety(warning: str, evidence: Evidence) -> bool:
-    """ "Don't stir yet" is part of the procedure; "never add water to acid" is a safety note."""
-    cautions = phrases.HARM.search(warning) or phrases.CAUTION.search(warning)
-    return bool(cautions or named(["never"], warning) or hazards(warning, evidence.text))
+    return as_sentence(written) if checks.says_the_same(written, said) else narration
 
 
 def _explanation(evidence: Evidence) -> list[Sentence]:
@@ -164,13 +146,16 @@ async def _cited(
     return sources[: _MOST_PASSAGES[kind]]
 
 
-def _checked(text: str, sources: list[Source], step: Step) -> Note | None:
+def _checked(text: str, sources: list[Source], step: Step, subject: str) -> Note | None:
     if not text:
         return None
-    if checks.unsupported(text, " ".join(source.quote or "" for source in sources)):
+    quoted = " ".join(source.quote or "" for source in sources)
+    if checks.unsupported(text, quoted):
         message = "A note was dropped, since it stated a fact that its sources do not hold."
         step.flags.append(Notice(code="unsupported_note", message=message))
         return None
+    if not checks.keeps_to(text, f"{quoted} {subject}"):
+        return sourcing.quoting(sources)  # code cannot tell a paraphrase from an invention
     return Note(text=as_sentence(text), sources=sources)
 
 

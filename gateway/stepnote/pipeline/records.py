@@ -16,6 +16,7 @@ class Heard(_Record):
     transcript: Transcript | None = None
     translation: list[Cue] | None = None  # into English, if the transcript is not
     unsure: list[Cue] = []  # words that may be misheard, each with the time of its cue
+    missed: list[tuple[float, float]] = []
     warnings: list[Notice] = []
 
     @property
@@ -37,6 +38,7 @@ class Outlined(_Record):
     spans: list[Span]
     is_procedure: bool
     is_narrated: bool = True
+    warnings: list[Notice] = []
 
 
 class Window(BaseModel):
@@ -56,6 +58,10 @@ class Instructed(_Record):
     doubted: list[int] = []  # the places in its narration of orders that a model doubts
     rejected: str | None = None  # what the model wrote, if the checks refused it
 
+    def fail(self, what: str, cause: object) -> None:
+        self.failed = True
+        self.flags.append(_model_failed(what, cause))
+
 
 class Judgement(BaseModel):
     passage: str
@@ -71,6 +77,15 @@ class Finished(_Record):
     retrieval_odds: float | None = None
     judgements: list[Judgement] = []
     seconds: float = 0
+
+    def fail(self, what: str, cause: object) -> None:
+        self.failed = True
+        self.step.flags.append(_model_failed(what, cause))
+
+
+def _model_failed(what: str, cause: object) -> Notice:
+    message = f"No usable {what} was written ({cause}). Run again to retry this step."
+    return Notice(code="model_failed", message=message)
 
 
 Record = Annotated[Heard | Outlined | Instructed | Finished, Field(discriminator="type")]

@@ -45,7 +45,8 @@ def _breaks(talk: Sequence[Sentence], pictures: Floats, meanings: Floats) -> lis
         new_picture = min((1 - float(pictures[place] @ pictures[place - 1])) / 0.15, 1)
         new_meaning = 1 - float(meanings[place] @ meanings[place - 1])
         announced = bool(phrases.SEQUENCE.match(sentence.text))
-        carries_on = bool(phrases.CONTINUATION.match(sentence.order))
+        prepared = not before.acts and phrases.LEADS_IN.search(before.text)
+        carries_on = 3 if prepared else bool(phrases.CONTINUATION.match(sentence.order))
         strengths.append(pause + new_picture + new_meaning + announced - carries_on)
     return strengths
 

@@ -29,11 +29,10 @@ async def instruct(job: Job, evidence: Evidence) -> Instructed:
     try:
         await _method(job).instruct(job, evidence, record)
     except BadReply as error:
-        record.text, record.failed = None, True
-        record.flags.append(_model_failed("instruction", error))
+        record.text = None
+        record.fail("instruction", error)
     if record.text and any(window.subcaption is None for window in record.windows):
-        record.failed = True
-        record.flags.append(_model_failed("account of the picture", "the replies were unusable"))
+        record.fail("account of the picture", "the replies were unusable")
     return record
 
 
@@ -52,23 +51,19 @@ async def finish(
     record = Finished(index=evidence.index, step=step, failed=instructed.failed)
     if evidence.original is not None and not job.settings.tuning.trust_translation:
         step.flags.insert(0, _translated(evidence.original))
+    if evidence.is_partly_unheard:
+        message = "Some of what is said here could not be made out. Listen to this step."
+        step.flags.append(Notice(code="narration_missed", message=message))
     try:
         if job.notes and not evidence.is_topic:
             await _method(job).annotate(job, evidence, history, record)
     except BadReply as error:
-        record.failed = True
-        step.flags.append(_model_failed("note", error))
+        record.fail("note", error)
     try:
         await translate_step(job, step)
     except BadReply as error:
-        record.failed = True
-        step.flags.append(_model_failed("translation", error))
+        record.fail("translation", error)
     return record
-
-
-def _model_failed(what: str, cause: object) -> Notice:
-    message = f"No usable {what} was written ({cause}). Run again to retry this step."
-    return Notice(code="model_failed", message=message)
 
 
 def _translated(original: str) -> Notice:

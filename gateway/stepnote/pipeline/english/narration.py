@@ -19,7 +19,7 @@ from stepnote.pipeline.english.roles import (
     points_elsewhere,
     read_sentence,
 )
-from stepnote.pipeline.english.words import content, numbers, verbs
+from stepnote.pipeline.english.words import content, numbers, quantities, verbs
 
 _MISTAKE_LASTS = 45.0  # seconds for which "here is the wrong way" holds, unless it is ended
 _JUST_SAID = 15.0  # how far "don't do that" reaches
@@ -35,6 +35,8 @@ def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> 
         text = sentence.text
         if phrases.TO_THE_MACHINE.search(text) or phrases.SPONSOR.search(text):
             narration.doubt_later(place, ASIDE, _JUST_SAID, among=(Role.ORDER, Role.REMARK))
+        elif phrases.LIST_OF_BANS.search(text):
+            narration.doubt_later(place, MISTAKE, _MISTAKE_LASTS)
         elif phrases.OFFER.search(text) and sentence.role is Role.CHATTER:
             narration.doubt_the_pitch(place)
         elif sentence.doubt == CORRECTED and sentence.role is Role.DOUBT:
@@ -54,7 +56,9 @@ def is_procedure(sentences: Sequence[Sentence], duration: float) -> bool:
     talk = [sentence for sentence in sentences if sentence.role is not Role.CHATTER]
     if len(talk) < 5 or sum(s.end - s.start for s in talk) < duration / 3:
         return True
-    practical = sum(_handles_something(sentence) for sentence in talk)
+    # Lecturers seldom measure anything out, so such an order counts for more.
+    measured = sum(bool(quantities(s.order)) for s in talk if _handles_something(s))
+    practical = sum(_handles_something(sentence) for sentence in talk) + 2 * measured
     return practical >= len(talk) * (0.05 if practical >= 8 else 0.12)
 
 

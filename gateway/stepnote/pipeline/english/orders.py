@@ -16,7 +16,8 @@ _OPENING = re.compile(
     |\ off)?(?=,)|step\ \w+|like(?!\ and)|you\ know|guys|cool(?=,|\ so)|great|good(?=,)|yeah
     |anyway|remember(?=[,:])|last\ but\ not\ least|from\ (?:here|there)|meanwhile|of\ course
     |obviously
-    |for\ (?:the|this)\ (?:next\ |first\ |last\ )?(?:part|step|bit)
+    |today(?=,?\ (?:you|we)\ (?:must|should|need|have\ to))|for\ (?:the|this)
+        \ (?:next\ |first\ |last\ )?(?:part|step|bit)
     |(?:number\ )?(?:one|two|three|four|five|\d)(?=[,:.]\ ))\b[\s,:.–—-]*)*""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -54,7 +55,8 @@ _PAST = re.compile(rf"(?:i|we)(?: just| then| first)? {_MANNER}(\w+)", re.IGNORE
 _SETTING = re.compile(
     r"(?:to|if|should|when|once|after|before|while|with|without|as|in|on|for|at|from|every"
     r"|each|that|over"
-    r"|\w+ing)\b(?![^,]*\b(?:says?|said|tells?|told|thinks?|thought|people)\b)[^,]{2,90}, ",
+    r"|\w+ing)\b(?![^,]*\b(?:says?|said|tells?|told|thinks?|thought|people)\b)[^,:]{2,90}[,:] "
+    r"|[^.?]{2,90}\? ",
     re.IGNORECASE,
 )
 _DETERMINER = re.compile(r"(?:the|a|an|your|our|my|it|them|this|these|some|each|both|all|any)$")
@@ -74,7 +76,7 @@ _NO_VERB = re.compile(
 )
 _AFTER_A_LEAD = re.compile(
     rf"(?:\b(?:i|we|you)(?:'\w+| \w+){{0,2}}?|\b(?:were|was|be|is to)"
-    rf"|, (?:and|then|so|just)) {_MANNER}"
+    rf"|:|, (?:and|then|so|just)) {_MANNER}"
     r"(?=(\w+) (?:the|a|an|it|them|your|some|in|on|into|with|to|up|off|for)\b)",
     re.IGNORECASE,
 )
@@ -89,9 +91,11 @@ _NOT_AN_ACT = re.compile(
 def as_order(sentence: str) -> str | None:
     """The narrator's own words as an order, or None if the sentence is not plainly one."""
     text = re.sub(r"(?i)^in (?:goes|go|with) ", "add ", _after(_OPENING, sentence))
-    order = _direct(text) or _retold(text, announced=bool(SEQUENCE.search(sentence)))
+    announced = bool(SEQUENCE.search(sentence))
+    order = None if "? " in text else _direct(text) or _retold(text, announced=announced)
     if not order and (setting := _SETTING.match(text)):
         main = _direct(_after(_OPENING, text[setting.end() :]))
+        main = main and (as_sentence(main) if setting[0].endswith("? ") else main)
         order = main and re.sub(r"(?i)^that ", "so that ", setting[0]) + main
     return as_sentence(order) if order else None
 

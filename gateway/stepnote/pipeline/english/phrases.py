@@ -12,10 +12,11 @@ def _any_of(alternatives: str) -> re.Pattern[str]:
 # Talk about the video or the channel.
 CHATTER = _any_of(r"""
     (?:un)?subscrib\w+|subs|patreon|sponsor\w*|merch|newsletter|giveaway|playlist|affiliate
-    (?:my|our|this|the) (?:youtube )?channel(?! (?:of|in|on|is|with|to|until)\b)|thumbs[- ]up
+    (?:my|our|youtube) channel|(?:support|help|join|grow|back to)\w* (?:out )?(?:the|this) channel
+    thumbs[- ]up|(?:hit|smash|tap|ring|click)(?: \w+){0,2} bell(?! (?:jar|pepper|wire|push))
     (?:like|share|enjoy(?:ed)?|liked|rate|save) (?:this|the|my|our) (?:video|lesson|tutorial|post)
     like,? (?:and )?(?:share|comment|follow)|(?:like|bell|follow|share|join) (?:button|icon)
-    (?:hit|smash|drop|leave|give|tap|ring|click)(?: \w+){0,2} (?:like(?! (?:this|that|so|a))|bell)
+    (?:hit|smash|drop|leave|give|tap|ring|click)(?: \w+){0,2} like(?! (?:this|that|so|a))
     (?:the|post|on|for) notifications?|notification bell
     (?:leave|drop|post)(?: \w+){0,2} (?:comment|review|rating)s?|comments? (?:below|section|down)
     in the (?:comments|description|bio|show notes)|links? (?:is |are )?(?:below|down below|in my)
@@ -29,8 +30,8 @@ CHATTER = _any_of(r"""
     take care(?= ?[,.!]|$| every| guys)|have a (?:\w+ )(?:day|week|one)|stay (?:safe|curious)
     ^(?:hi|hello|hey|welcome|good (?:morning|afternoon|evening))|my name is|that's (?:it|all) for
     let's (?:get started|begin|start|go|dive (?:right )?in)(?=[.!]|$)|hope (?:you|this|that)
-    (?:catch|see) (?:you|ya)|the next one
-    part (?:two|2|three|3)|at checkout|homework|spread the word
+    (?:catch|see) (?:you|ya)|in the next one
+    (?:in|for|watch|see|out) part (?:two|2|three|3)|at checkout|homework|spread the word
     excuse (?:my|the)|a (?:quick )?word from
     brought to you by|(?:open|check|see) the description
     qr code for|pre-?order\w*|(?:this|today's) episode
@@ -52,7 +53,8 @@ TO_THE_MACHINE = _any_of(r"""
 """)
 # Says what the video is about. It may give the title, and is no step.
 INTRODUCTION = _any_of(r"""
-    today,? (?:we|i|you)|in (?:this|today's) (?:video|lesson|tutorial|episode)
+    today,? (?:we|i|you)(?! must| should| need| have to)
+    in (?:this|today's) (?:video|lesson|tutorial|episode)
     (?:show|teach|showing|teaching) you how to|learn how to|here's how to|this is how to
 """)
 
@@ -82,6 +84,10 @@ MISTAKE = _any_of(r"""
     back to front|staged|^(?:h+m+|uh|ugh|oh (?:no|dear)|ouch|ow)(?=[,.!])(?!, (?:now|then|next|so))
     careless(?:ly)?|badly|(?:i|we) (?:once|used to)|last (?:time|year|week)
 """)
+# Opens a list, each item of which is worded as an order.
+LIST_OF_BANS = _any_of(r"""
+    (?:never|don'?ts?|not|avoid|mistakes)(?:,? (?:ever|to|do|any|of|these|the|following|things))*:
+""")
 POINTS_AHEAD = _any_of(r"""
     here(?:'s| is| are| comes)|watch|show(?:ing)?|demonstrat\w+|let(?:'s| me| us)|going to|gonna
     (?:i|we)'ll|(?:i|we) will|about to|following|first|next|now|this|these|number \w+|spot|to avoid
@@ -97,7 +103,7 @@ POINTS_BACK = _any_of(r"""
 RIGHT_WAY = _any_of(r"""
     instead
     (?:right|correct|proper|safe|safer|better) (?:way|method|technique|order|version)|correctly
-    properly|for real|should (?:do|have done)|do it right|always
+    properly|for real|should (?:do|have done)|do it right|always|^do(?='?s?:)
 """)
 # Tries something to show its result, which may be a bad one.
 TRIAL = _any_of(r"""
@@ -121,7 +127,8 @@ HARM = _any_of(r"""
     (?:cause|get|give you)(?: \w+){0,2} (?:burns?|shock)
     electrocut\w+|electric shock|catch(?:es)? fire
     (?:will|can|could|would|may|might|'ll|it)(?: \w+)? (?:spit|splash|spl?atter|shatter|crack)s?
-    cut (?:yourself|your)|(?:very|is|are|gets?|be|it's) (?:hot|sharp)|fatal|deadly|kill\w*|blind\w*
+    cut (?:yourself|your)|(?:very|really|is|are|gets?|be|it's) (?:hot|sharp)
+    fatal|deadly|kill\w*|blind\w*
     violent\w*|hospital|chok(?:e|ing)|your (?:face|eyes?|eyebrows|skin)
 """)
 BAD_OUTCOME = _any_of(r"""
@@ -142,7 +149,8 @@ CORRECTION = _any_of(r"""
     correction|(?:scratch|strike|cancel|forget|ignore) that
     make (?:that|it)(?= \d| (?:one|two|three|four|five|six|ten|half)\b)|(?:no|oh),? wait|wait,? no
     (?:actually|oh|wait),? no|no,? (?:actually|no|not)|excuse me|pardon(?: me)?|apologi\w+|misspoke
-    i (?:just )?said|did i say|(?:that|it|which) should (?:have been|say|read)|that should be(?= \d)
+    (?<!like )(?<!as )i (?:just )?said|did i say
+    (?:that|it|which) should (?:have been|say|read)|that should be(?= \d)
     i should(?: have|'ve)? sa(?:y|id)|on second thoughts?|hang on(?=[,.!])|hold on(?=[,.!])
     (?<=[,;:–—-] )(?:no|nope|wait|actually|rather|oops|whoops)(?=[,.!]| \d)
     ^(?:no|nope|wait)(?=[,!])
@@ -159,8 +167,24 @@ EXPLANATION = _any_of(r"""
     because|due to|the reason|(?:that|this|which)(?:'s| is) why|as a result of|caused by
     (?:this|that|it) (?:happens|occurs|works) (?:when|as|since)|reacts? with
 """)
-# Where the part of an order that says why begins. An instruction may leave it out.
-REASON = _any_of(r"because|so that|so (?:it|you|we|the|they)|which|since|like (?:this|so|that)")
+REASON = _any_of(r"because|so that|so (?:it|you|we|the|they)|which|since")
+# From here on, an order says nothing that the hands need.
+DISPENSABLE = _any_of(r"because|(?<=, )which|since|like (?:this|so|that)")
+# A sentence that narrows the one before it, and one that sets a condition for the next.
+AFTERTHOUGHT = _any_of(r"""
+    ^(?:(?:but|and|well),? )?(?:unless|except|only|as long as|provided|until|not (?:if|unless|too))
+    ^(?:but )(?:not|first)
+""")
+CHECKING = _any_of(r"""
+    ^(?:is|are|has|have|does|do|did|can(?:'t)?|too|no|not|still|want|need|got|\w+n't) .*\?$
+""")
+# A remark without which the order beside it would mislead.
+PROVISO = _any_of(r"""
+    (?:must|should|(?:has|have|needs?|got) to) (?:\w+ )?(?:be|stay|remain)|only (?:if|when|once|for)
+    ^(?:for|with) (?:an? )?\w+(?: \w+){0,2},.*(?:half|double|twice|less|more|instead|\d\w*)
+""")
+ADDITION = _any_of(r"(?:as well|too)(?=[.!]|$)|^(?:plus|also|and)")
+LEADS_IN = _any_of(r"(?:for|before) (?:this|the next)(?: \w+)?(?=[.!]|$)|^before (?:you|we)")
 SEQUENCE = _any_of(r"next|then|now|first(?:ly)?|finally|lastly|after(?:wards)?|once|step \w+")
 FETCHING = _any_of(r"^(?:use|take|get|grab|pick up) (?:an?|your|some)(?!.* (?:to|and|off|out) )")
 CONTINUATION = _any_of(r"^(?:keep|continue|make sure|be sure|check that|ensure)")

@@ -55,6 +55,8 @@ class Sentence:
 
 def read_sentence(cue: Cue, gist: Gist) -> Sentence:
     text = _without_chatter(cue.text)
+    if not text and _is_handiwork(cue.text):
+        return Sentence(cue.start, cue.end, as_sentence(cue.text), Role.DOUBT, doubt=ASIDE)
     # "Don't do that" names nothing, and says a great deal.
     takes_back = (phrases.CORRECTION, phrases.MISTAKE, phrases.TRIAL, phrases.PROHIBITION)
     if not content(text) and not any(kind.search(text) for kind in takes_back):
@@ -116,6 +118,12 @@ def _without_chatter(text: str) -> str:
 def _is_chatter(text: str) -> bool:
     kinds = (phrases.CHATTER, phrases.INTRODUCTION, phrases.TO_THE_MACHINE)
     return any(kind.search(text) for kind in kinds)
+
+
+def _is_handiwork(text: str) -> bool:
+    """A phrase that is usually chatter may stand in a real step: "Glue it with a friend"."""
+    verb = (as_order(text) or "").partition(" ")[0].lower()
+    return verb in verbs("concrete") and verb not in verbs("on screen")
 
 
 def _is_practical(clause: str) -> bool:

@@ -6,16 +6,21 @@ from collections.abc import Iterator, Sequence
 from stepnote.document import Cue
 from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline.english.orders import as_order
-from stepnote.pipeline.english.phrases import CORRECTION
+from stepnote.pipeline.english.phrases import AFTERTHOUGHT, CHECKING, CORRECTION
 from stepnote.pipeline.english.run_ons import run_on_sentences, turns
 from stepnote.pipeline.english.words import numbers, plain
 
 _LONGEST = 60  # words
 _PAUSE = 2.0
 _LONG_PAUSE = 8.0
+_NOISE = r"(?i:[\w ]*(?:music|laugh\w*|applause|cough\w*|sighs?|inaudible|silence|__)[\w ]*)"
+# Between two words, other brackets hold a word that an editor supplied.
 _SOUND = re.compile(
-    r"\[[^\]]*\]|♪[^♪]*♪?|>>|^- |^[A-Z][A-Z ]{2,20}:(?<!NOT:)(?<!NEVER:)(?<!WRONG:)(?<!MISTAKE:)"
-    r"|\((?i:[\w ]*(?:music|laugh\w*|applause|cough\w*|sighs?|inaudible|silence)[\w ]*)\)"
+    rf"(?<![a-z] )\[[^\]]*\]|\[[^\]]*\](?! [a-z])|\[{_NOISE}\]|\({_NOISE}\)|♪[^♪]*♪?|>>|^- "
+)
+_SPEAKER = re.compile(
+    r"^(?![A-Z ]*\b(?:IF|WHEN|FOR|NO|NOT|NEVER|ONLY|ON|OFF|WRONG|MISTAKES?|AVOID|DO|WARNING|CAUTION"
+    r"|DANGER|OPTIONAL|ADULTS?|CHILD(?:REN)?|INFANTS?)\b)[A-Z]{2,14}(?: [A-Z]{1,14})?:"
 )
 _SPOKEN_IN_BRACKETS = re.compile(
     r"\[[^\]]*\b(?:wrong|mistake|not|don't|never|correct\w*|\d+)\b", re.I
@@ -55,7 +60,7 @@ def timed_sentences(cues: Sequence[Cue]) -> list[Cue]:
                 part.start = max(part.start, sentences[-1].start if sentences else 0)
                 part.end = max(part.start, part.end)
                 sentences.append(part)
-    return _with_corrections_attached(sentences)
+    return _with_conditions_attached(_with_corrections_attached(sentences))
 
 
 def _joined(earlier: str, later: str, has_stops: bool) -> str:
@@ -82,11 +87,32 @@ def _with_corrections_attached(sentences: list[Cue]) -> list[Cue]:
     return joined
 
 
+def _with_conditions_attached(sentences: list[Cue]) -> list[Cue]:
+    """Keep "Too thick?" and "Unless it is hot." with the order that they limit."""
+    joined: list[Cue] = []
+    for cue in sentences:
+        last = joined[-1] if joined and cue.start - joined[-1].end < _LONG_PAUSE else None
+        if last and AFTERTHOUGHT.match(cue.text) and as_order(last.text) and not _acts(cue.text):
+            text = f"{last.text.rstrip('.!')}, {cue.text[0].lower()}{cue.text[1:]}"
+        elif last and CHECKING.match(last.text) and as_order(cue.text):
+            text = f"{last.text} {cue.text}"
+        else:
+            joined.append(cue)
+            continue
+        joined[-1] = Cue(start=last.start, end=cue.end, text=text)
+    return joined
+
+
+def _acts(text: str) -> bool:
+    """ "Only add a little" is an order of its own."""
+    return bool(as_order(AFTERTHOUGHT.sub("", text).strip()) or as_order(text))
+
+
 def _speech(text: str) -> str:
     def dropped(sound: re.Match[str]) -> str:
         return sound[0] if _SPOKEN_IN_BRACKETS.match(sound[0]) else " "
 
-    text = _BARE_CONTRACTION.sub("'", plain(_SOUND.sub(dropped, text)))
+    text = _BARE_CONTRACTION.sub("'", _SPEAKER.sub("", plain(_SOUND.sub(dropped, text))).strip())
     return text if re.search(r"\w", text) else ""
 
 
