@@ -55,6 +55,27 @@ def test_each_mode_has_its_query_and_scores_by_text(pictured, encoder, colours, 
     assert (hit.passage.id, hit.score) == (best, pytest.approx(asked @ passage, abs=1e-3))
 
 
+@pytest.mark.parametrize(
+    ("title", "credit", "best"),
+    [
+        ("Gas Jars", "Wikipedia", "titled"),
+        ("Jar gas", "Wikipedia", "nearer"),
+        ("Gas ja", "Wikipedia", "nearer"),
+        ("Gas Jars", "Our school", "nearer"),
+    ],
+)
+def test_an_article_that_the_query_names_passes_a_nearer_one(
+    make_base, encoder, title, credit, best
+):
+    asked = "Fill the gas jar with warm water and then slide its flat glass lid over the open top."
+    passages = [
+        {"id": "nearer", "title": "Pots", "text": asked, "credit": credit},
+        {"id": "titled", "title": title, "text": asked.replace("warm", "hot"), "credit": credit},
+    ]
+    library = Library([make_base("kb", passages)], encoder)
+    assert ids(library.search(Query(asked), 1)) == [best]
+
+
 def test_fusion_lets_the_picture_settle_a_near_tie(make_base, encoder, colours):
     flames = {"red": "The flame is red.", "blue": "The flame is blue."}
     library = Library([make_base("kb", entries(flames), image_text=colours)], encoder, colours)

@@ -1,11 +1,12 @@
 """Several knowledge bases, searched as one."""
 
+import re
 from collections.abc import Sequence
 
 from stepnote.errors import InputError
 from stepnote.knowledge.base import KnowledgeBase, TextEncoder
 from stepnote.knowledge.image_text import ImageTextEncoder
-from stepnote.knowledge.passage import Hit
+from stepnote.knowledge.passage import Hit, Passage
 from stepnote.knowledge.query import Query
 from stepnote.knowledge.vectors import Vectors
 
@@ -15,6 +16,10 @@ _FRAMES_WEIGHT = 0.7  # ExpStar's; the words get the rest.
 _MOST_IMAGE_BONUS = 0.03
 _RANK_AT_HALF_BONUS = 20
 _IMAGE_DEPTH = 100
+# An encyclopedia has many neighbours of a subject, and embeddings mix them up. An article whose
+# title the query names gains this much.
+_TITLE_BONUS = 0.1
+_TEXT_DEPTH = 50
 
 
 class Library:
@@ -48,11 +53,7 @@ class Library:
         """
         picture = self._image_query(query)
         words = self._encoder.encode([query.text])[0]
-        hits = [
-            hit
-            for base in self._bases
-            for hit in base.hits(_ranking(base, query, words, picture, k), words)
-        ]
+        hits = [hit for base in self._bases for hit in _best(base, query, words, picture, k)]
         # A school's own documents, then the starter base, then the encyclopedia.
         hits.sort(key=lambda hit: hit.passage.is_encyclopedic)
         distinct: dict[tuple[str, ...], Hit] = {}
@@ -87,17 +88,31 @@ class Library:
         return "the step's frames; give some, or set STEPNOTE_RETRIEVAL__QUERY to text"
 
 
-def _ranking(
+def _best(
     base: KnowledgeBase, query: Query, words: Vectors, picture: Vectors | None, k: int
-) -> list[int]:
-    if picture is None or base.image_encoder_name is None:
-        return base.text_ranking(words, k, query.kind)
-    if query.mode != "fusion":
-        return base.image_ranking(picture, k, query.kind)
-    bonus = {
-        row: _MOST_IMAGE_BONUS / (1 + rank / _RANK_AT_HALF_BONUS)
-        for rank, row in enumerate(base.image_ranking(picture, _IMAGE_DEPTH, query.kind))
-    }
-    rows = list(dict.fromkeys([*base.text_ranking(words, k, query.kind), *bonus]))
-    cosines = dict(zip(rows, base.text_scores(rows, words), strict=True))
-    return sorted(rows, key=lambda row: -cosines[row] - bonus.get(row, 0))[: max(k, 0)]
+) -> list[Hit]:
+    bonus: dict[int, float] = {}
+    if picture is not None and base.image_encoder_name is not None:
+        if query.mode != "fusion":
+            return base.hits(base.image_ranking(picture, k, query.kind), words)
+        bonus = {
+            row: _MOST_IMAGE_BONUS / (1 + rank / _RANK_AT_HALF_BONUS)
+            for rank, row in enumerate(base.image_ranking(picture, _IMAGE_DEPTH, query.kind))
+        }
+    nearest = base.text_ranking(words, max(k, _TEXT_DEPTH), query.kind)
+    rows, asked = list(dict.fromkeys([*nearest, *bonus])), _phrase(query.text)
+    merits = [
+        (hit.score + bonus.get(row, 0) + _TITLE_BONUS * _is_named(hit.passage, asked), hit)
+        for row, hit in zip(rows, base.hits(rows, words), strict=True)
+    ]
+    return [hit for _, hit in sorted(merits, key=lambda pair: -pair[0])[: max(k, 0)]]
+
+
+def _is_named(passage: Passage, asked: str) -> bool:
+    return passage.is_encyclopedic and _phrase(passage.title) in asked
+
+
+def _phrase(text: str) -> str:
+    """Words between spaces and without a plural's s, so that `in` matches only whole ones."""
+    words = (word.removesuffix("s") for word in re.findall(r"\w+", text.casefold()))
+    return f" {' '.join(words)} "
