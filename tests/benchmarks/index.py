@@ -34,7 +34,10 @@ OPTIONAL_DATA = Path(__file__).parents[3] / "shared" / "data"
 WIDTHS = {TEXT_VECTORS: 384, IMAGE_VECTORS: 1024}  # MiniLM's and EVA02-E-14-plus's
 PAPERS_PASSAGES = 6_000_000
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
-TWO_THREADS = NO_GPU | {f"{library}_NUM_THREADS": "2" for library in ("OMP", "OPENBLAS", "MKL")}
+ONE_THREAD, TWO_THREADS = (
+    NO_GPU | {f"{library}_NUM_THREADS": count for library in ("OMP", "OPENBLAS", "MKL")}
+    for count in ("1", "2")
+)
 
 
 def in_own_process(work, *arguments, environment=()):
@@ -50,43 +53,57 @@ def unit(vectors):
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
-def timed(search, queries):
-    """Return each query's rows, and the median milliseconds on the clock for one query."""
+def timed(search, queries, clock):
+    """Return each query's rows, and the median milliseconds for one query."""
     found, seconds = [], []
     for query in queries:
-        began = time.perf_counter()
+        began = clock()
         found.append(search(query))
-        seconds.append(time.perf_counter() - began)
+        seconds.append(clock() - began)
     return found, 1000 * statistics.median(seconds)
 
 
-def search_exactly(path, queries):
+def search_exactly(path, queries, clock=time.perf_counter):
     """The quicker of NumPy and FAISS, with every vector in memory as float32."""
     import faiss
 
     matrix, metric = VectorFile(path).read_all(), faiss.METRIC_INNER_PRODUCT
     return min(
-        timed(lambda query: np.argpartition(matrix @ query, -K)[-K:], queries),
-        timed(lambda query: faiss.knn(query[np.newaxis], matrix, K, metric)[1][0], queries),
+        timed(lambda query: np.argpartition(matrix @ query, -K)[-K:], queries, clock),
+        timed(lambda query: faiss.knn(query[np.newaxis], matrix, K, metric)[1][0], queries, clock),
         key=lambda result: result[1],
     )
 
 
-def search_index(path, queries):
+def search_index(path, queries, clock=time.perf_counter):
     index = Index(path, "ivf")
     index.load()
-    return timed(lambda query: index.nearest(query, K), queries)
+    return timed(lambda query: index.nearest(query, K), queries, clock)
 
 
 def share_found(truths, found):
     return statistics.mean(len({*a} & {*b}) / K for a, b in zip(truths, found, strict=True))
 
 
-def compare(path, queries):
-    """Return recall@K, and the milliseconds of exact search and of the index, on two threads."""
-    truths, exact_ms = in_own_process(search_exactly, path, queries, environment=TWO_THREADS)
-    found, index_ms = in_own_process(search_index, path, queries, environment=TWO_THREADS)
+def compare(path, queries, clock=time.perf_counter, threads=TWO_THREADS):
+    """Return recall@K, and the milliseconds of exact search and of the index."""
+    truths, exact_ms = in_own_process(search_exactly, path, queries, clock, environment=threads)
+    found, index_ms = in_own_process(search_index, path, queries, clock, environment=threads)
     return share_found(truths, found), exact_ms, index_ms
+
+
+def print_speed(path, width, count):
+    """The clock is true only on an idle computer; one thread's processor time, on any."""
+    for label, *how in [
+        ("one thread, processor time", time.process_time, ONE_THREAD),
+        ("two threads, by the clock", time.perf_counter, TWO_THREADS),
+    ]:
+        found, exact_ms, index_ms = compare(path, synthetic_queries(width, 100), *how)
+        print(
+            f"{count:,} SYNTHETIC vectors, {width} wide, {label}: recall@{K} {found:.3f}, "
+            f"{index_ms:.1f} ms, {exact_ms / index_ms:.1f} times sooner than exact search",
+            flush=True,
+        )
 
 
 def real_queries(manifest):
@@ -191,12 +208,7 @@ def scale(passages):
             measures["memory to search"].append(serving)
             measures["vectors on disk"].append(sum((folder / n).stat().st_size for n in WIDTHS))
             for name, width in WIDTHS.items():
-                found, exact_ms, index_ms = compare(folder / name, synthetic_queries(width, 100))
-                print(
-                    f"{count:,} SYNTHETIC vectors, {width} wide: recall@{K} {found:.3f}, "
-                    f"{index_ms:.1f} ms, {exact_ms / index_ms:.1f} times sooner than exact search",
-                    flush=True,
-                )
+                print_speed(folder / name, width, count)
     for label, (small, large) in measures.items():
         line = large + (large - small) / (sizes[1] - sizes[0]) * (PAPERS_PASSAGES - sizes[1])
         print(
