@@ -34,6 +34,7 @@ _PINNED = {
         "trust_picture": False,
         "quote_notes": True,
         "history": 2,
+        "safety_leeway": 0,
         "windows_per_narrated_step": 1,
     },
 }

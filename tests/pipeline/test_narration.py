@@ -112,7 +112,7 @@ def test_speech_without_punctuation_is_cut_into_its_orders():
 
 def test_a_models_doubt_turns_an_order_into_a_flagged_quote():
     chat = FakeChat(meant=lambda asked: 0.01 if "tube" in asked["order"] else 0.99)
-    first, second = heard("Seal the tube. / Next, wipe the bench.", chat).steps
+    first, second = heard("Seal the tube. / We lost one so. / Next, wipe the bench.", chat).steps
     assert (first.kind, codes(first.flags)) == ("observation", ["narration_quoted"])
     assert (second.instruction, second.flags) == ("Wipe the bench.", [])
 
@@ -122,7 +122,7 @@ def test_a_models_confidence_never_makes_an_order():
 
 
 def test_an_order_that_could_not_be_checked_is_kept_and_flagged():
-    [step] = heard("Seal the tube.", FakeChat(meant=BadReply("status 500"))).steps
+    [step] = heard("Seal the tube. / We like it.", FakeChat(meant=BadReply("status 500"))).steps
     assert (step.instruction, codes(step.flags)) == ("Seal the tube.", ["model_failed"])
 
 
@@ -148,3 +148,8 @@ def test_a_rewrite_that_changes_the_meaning_is_not_used(said, written):
 def test_a_demonstration_with_much_talk_is_still_a_procedure():
     document = heard(" / ".join([*LECTURE * 3, "Pour 10 mL of acid into the water."]))
     assert document.warnings == [] and document.steps[-1].kind == "action"
+
+
+def test_an_order_among_plain_statements_needs_no_second_opinion():
+    talk = "Light the gas. / The flame is blue."
+    assert orders(talk, FakeChat(meant=0.0)) == ["Light the gas."]

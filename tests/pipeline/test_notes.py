@@ -7,6 +7,7 @@ from tests.fakes.ports import (
     FakeChat,
     codes,
     document_of,
+    make_settings,
     narrated_job,
 )
 
@@ -100,3 +101,27 @@ def test_a_prohibition_beside_a_danger_is_a_safety_note():
     line = "Stir the mixture. It gets really hot. Don't touch the beaker."
     [step] = document_of(narrated_job([line])).steps
     assert (step.instruction, step.safety.text) == (line[:17], line[18:])
+
+
+def test_a_doubtful_passage_serves_as_a_safety_note_but_not_as_a_principle():
+    lenient = make_settings(tuning={"safety_leeway": 0.15})
+    step = dilution(FakeChat(relevant=0.4), passages=ACID, settings=lenient)
+    assert (step.principle, step.safety.text) == (None, ACID[1].text)
+
+
+def test_the_principle_that_the_step_names_comes_before_the_titles():
+    general = ACID[0].model_copy(update={"id": "general", "keywords": ["beaker + etching"]})
+    step = dilution(passages=[general, ACID[0]], title="Etching")
+    assert [source.id for source in step.principle.sources] == ["why"]
+
+
+def wikipedia(text):
+    credit = "Wikipedia, CC BY-SA 4.0"
+    return Passage(id="wiki", title="Sulfuric acid", text=text, credit=credit)
+
+
+def test_an_encyclopedia_gives_a_safety_note_only_where_it_states_a_hazard():
+    trivia, hazard = "It has killed many in novels.", "Sulfuric acid is highly corrosive."
+    assert dilution(passages=[wikipedia(f"{trivia} {hazard}")]).safety.text == hazard
+    assert codes(dilution(passages=[wikipedia(trivia)]).flags) == ["hazard_without_note"]
+    assert dilution(passages=[*ACID, wikipedia(hazard)]).safety.text == ACID[1].text

@@ -76,9 +76,9 @@ class Commentator:
             hits = await self._top_k(query, may_apply)
             odds = await side_by_side([self._relevance(procedure, hit.passage) for hit in hits])
             judged = list(zip(hits, odds, strict=True))
-            findings.relevant[query.kind] = [
-                h for h, p in judged if p >= prompts.relevant.threshold
-            ]
+            leeway = self.settings.tuning.safety_leeway if query.kind == "safety" else 0
+            least = prompts.relevant.threshold - leeway
+            findings.relevant[query.kind] = [hit for hit, p in judged if p >= least]
             findings.judgements += [
                 Judgement(passage=h.passage.id, kind=query.kind, score=h.score, relevance=p)
                 for h, p in judged

@@ -139,8 +139,15 @@ def _spoken(sentences: Sequence[Sentence]) -> list[Source]:
 async def _cited(
     job: Job, findings: expstar.Findings, kind: NoteKind, subject: str
 ) -> list[Source]:
+    hits = findings.relevant.get(kind, [])
+    authority = [hit.passage.credit for hit in hits].index
     sources = []
-    for hit in findings.relevant.get(kind, []):
+    # Within a base, what this step names comes before what it shares with the whole video.
+    for hit in sorted(
+        hits, key=lambda h: (authority(h.passage.credit), not sourcing.is_about(h, subject, ""))
+    ):
+        if sources and hit.passage.is_encyclopedic:  # it only fills a gap
+            break
         if quote := await sourcing.excerpt(hit.passage, kind, subject, job.models.embedder):
             sources.append(sourcing.passage_source(hit.passage, quote))
     return sources[: _MOST_PASSAGES[kind]]

@@ -3,6 +3,7 @@
 Its answer can turn an order into a flagged quote, and never the other way.
 """
 
+from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.roles import Role
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.job import Job
@@ -14,7 +15,9 @@ async def doubted_orders(job: Job, step: Evidence) -> list[int]:
     prompt = job.settings.prompts.meant
     doubted = []
     for place, (sentence, talk) in enumerate(zip(step.narration, step.surroundings, strict=True)):
-        if sentence.role is Role.ORDER and talk:
+        # Asked about any order, a small model says no to those that merely sound dangerous.
+        others = talk.replace(sentence.text, "")
+        if sentence.role is Role.ORDER and phrases.ATTITUDE.search(others):
             fields = {"narration": talk, "order": sentence.order}
             if await odds_of_yes(job.models.aggregator, prompt, fields) < prompt.threshold:
                 doubted.append(place)

@@ -43,7 +43,7 @@ async def excerpt(passage: Passage, kind: NoteKind, step: str, embedder: Embedde
     fitting = [
         place
         for place, sentence in enumerate(sentences)
-        if passage.kind == kind or _serves_as(sentence) == kind
+        if passage.kind == kind or _serves_as(sentence, passage) == kind
     ]
     # Out of its place, a sentence from a list of mistakes reads as advice.
     if not fitting or phrases.MISTAKE.search(passage.title):
@@ -64,10 +64,12 @@ async def excerpt(passage: Passage, kind: NoteKind, step: str, embedder: Embedde
     return passage.text[start : passage.text.index(sentences[last], start) + len(sentences[last])]
 
 
-def _serves_as(sentence: str) -> NoteKind | None:
-    warnings = (phrases.HARM, phrases.CAUTION, phrases.PRECAUTION)
+def _serves_as(sentence: str, passage: Passage) -> NoteKind | None:
+    warnings = (phrases.HARM, phrases.CAUTION, phrases.PRECAUTION, phrases.HAZARD_CLASS)
     if any(pattern.search(sentence) for pattern in warnings):
-        return "safety"
+        # An encyclopedia mentions harm in history and trivia too.
+        warns = not passage.is_encyclopedic or phrases.HAZARD_CLASS.search(sentence)
+        return "safety" if warns else None
     return "principle" if phrases.MECHANISM.search(sentence) else None
 
 

@@ -198,6 +198,7 @@ class Tuning(_Section):
     trust_picture: bool
     quote_notes: bool  # choose a passage's sentences, instead of writing from them
     gist_threshold: float  # from which a sentence counts as chatter, or as taking an order back
+    safety_leeway: float  # off REL's threshold, since a missing note costs more than a spare one
     history: int
     windows_per_step: int
     windows_per_narrated_step: int

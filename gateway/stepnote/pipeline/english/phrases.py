@@ -105,6 +105,12 @@ RIGHT_WAY = _any_of(r"""
     (?:right|correct|proper|safe|safer|better) (?:way|method|technique|order|version)|correctly
     properly|for real|should (?:do|have done)|do it right|always|^do(?='?s?:)
 """)
+# Talk that has none of these only describes, and so takes nothing back.
+ATTITUDE = _any_of(r"""
+    i|we|me|my|he|she|they|people|students?|some|many|not|no|never|\w+n't|but|instead|actually|too
+    see|look|watch|says?|said|told|was|were|would|used|old|(?:that|this|it|there)'(?:s|ll)|that is
+    \w+[?!]|oh|well|now what|why|how|again
+""")
 # Tries something to show its result, which may be a bad one.
 TRIAL = _any_of(r"""
     what (?:\w+ )?(?:happens?|goes wrong) (?:if|when)
@@ -214,6 +220,9 @@ TITLE_CARD = _any_of(r"""
 PRECAUTION = _any_of(
     r"^(?:never|always|do not|don't|avoid|wear|keep)|must|should (?:not|never|only)"
 )
+HAZARD_CLASS = _any_of(r"""
+    (?:is|are)(?: [\w,-]+){0,6} (?:toxic|poisonous|corrosive|caustic|flammable|explosive)
+""")
 MECHANISM = _any_of(r"""
     because|due to|caus\w+|reacts?|reaction|forms?|forming|produc\w+|releas\w+|absorb\w+|so that
     proportional|depends? on|results? (?:in|from)|converts?|changes? (?:in)?to|when|\S+ ?[→=] ?\S+
