@@ -22,7 +22,7 @@ test: install
 
 # Needs the STEPNOTE_*__URL variables; see docs/services.md.
 test-vllm: install
-	$(BIN)/python -m pytest tests/live/live_servers.py
+	$(BIN)/python -m pytest tests/live --servers=live
 
 lint: install
 	$(BIN)/ruff check .

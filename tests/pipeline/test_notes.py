@@ -2,6 +2,7 @@
 
 import pytest
 
+from stepnote.knowledge.passage import Passage
 from tests.fakes.lessons import ACID, WRITTEN
 from tests.fakes.ports import (
     FakeChat,
