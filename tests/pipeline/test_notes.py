@@ -126,3 +126,9 @@ def test_an_encyclopedia_gives_a_safety_note_only_where_it_states_a_hazard():
     assert dilution(passages=[wikipedia(f"{trivia} {hazard}")]).safety.text == hazard
     assert codes(dilution(passages=[wikipedia(trivia)]).flags) == ["hazard_without_note"]
     assert dilution(passages=[*ACID, wikipedia(hazard)]).safety.text == ACID[1].text
+
+
+def test_a_failed_procedure_does_not_cost_the_safety_note():
+    step = dilution(FakeChat(procedure="zebra"), passages=ACID)
+    assert (step.procedure, step.safety.text) == (None, ACID[1].text)
+    assert codes(step.flags) == ["model_failed"]

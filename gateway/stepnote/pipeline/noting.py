@@ -9,6 +9,7 @@ from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.words import as_sentence, hazards
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.job import Job
+from stepnote.pipeline.ports import BadReply
 from stepnote.pipeline.records import Finished
 from stepnote.pipeline.replies import loops
 
@@ -48,7 +49,10 @@ async def _add_notes(
         narration=" ".join(said),
     )
     if step.instruction and not evidence.having(Role.DOUBT):
-        step.procedure = await _procedure(commentator, evidence, said)
+        try:
+            step.procedure = await _procedure(commentator, evidence, said)
+        except BadReply as error:  # the safety note matters more, and can do without it
+            record.fail("procedure", error)
     procedure = step.procedure or subject
     findings = await commentator.consult(
         procedure,
