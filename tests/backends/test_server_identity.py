@@ -1,4 +1,4 @@
-"""A server must hold the model that was asked for, at the start and after a restart."""
+"""A server must hold the model that was asked for, and may restart or be full meanwhile."""
 
 import asyncio
 
@@ -57,3 +57,19 @@ def test_a_restart_with_other_weights_under_the_same_name_ends_the_run(fake):
     fake.reply_with(failure(503), Response({"model": "tiny"}))
     with pytest.raises(ModelError, match="Other weights"):
         run(fake, meanwhile=lambda: setattr(fake, "listing", listing("tiny", "weights-2")))
+
+
+def test_patience_lasts_while_a_full_server_answers_our_other_requests(fake, monkeypatch):
+    statuses = iter([503] * 8)
+    fake.respond = lambda r: Response({}, next(statuses, 200) if r.body.get("large") else 200)
+
+    async def session():
+        server = Server("vlm", Role(model="tiny", url=fake.url, patience=1))
+        monkeypatch.setattr(asyncio, "sleep", lambda _: server.post("/chat/completions", json={}))
+        try:
+            return await server.post("/chat/completions", json={"large": True})
+        finally:
+            monkeypatch.undo()
+            await server.close()
+
+    assert asyncio.run(session()) == {} and next(statuses, None) is None

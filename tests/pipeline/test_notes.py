@@ -132,3 +132,9 @@ def test_a_failed_procedure_does_not_cost_the_safety_note():
     step = dilution(FakeChat(procedure="zebra"), passages=ACID)
     assert (step.procedure, step.safety.text) == (None, ACID[1].text)
     assert codes(step.flags) == ["model_failed"]
+
+
+def test_an_encyclopedias_principle_must_be_about_what_the_step_does():
+    other, own = "It forms in volcanoes.", "Sulfuric acid releases heat when poured into a beaker."
+    assert dilution(passages=[wikipedia(other)]).principle is None
+    assert dilution(passages=[wikipedia(f"{other} {own}")]).principle.text == own

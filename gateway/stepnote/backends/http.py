@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 8.0
+_WARN_EVERY = 120.0
 _LISTING_TIMEOUT = 15.0
 _RETRIES_OF_A_FAULT = 2  # a 500 may be this request's own doing, and then it would never pass
 
@@ -58,6 +60,8 @@ class Server:
         self._identity: str | None = None
         self._answered_as: object = None
         self._is_away = False
+        self._answers = 0
+        self._quiet_until = 0.0
         self._slots = asyncio.Semaphore(role.concurrency)
         key = role.api_key.get_secret_value() if role.api_key else None
         self._client = httpx.AsyncClient(
@@ -122,10 +126,15 @@ class Server:
         patience = self.role.patience
         # The slot is held through the pauses, so that a full server gets fewer requests.
         async with self._slots:
+            answers = self._answers
             while True:
                 try:
-                    return await self._once(method, path, limit, request)
+                    response = await self._once(method, path, limit, request)
+                    self._answers += 1
+                    return response
                 except _Unavailable as error:
+                    if answers != self._answers:  # it is full of our own work, and getting on
+                        waited, answers = 0.0, self._answers
                     # The first attempt is free, so that one stalled request is sent again.
                     waited += error.cost if waited else 0
                     if waited >= patience:
@@ -133,7 +142,8 @@ class Server:
                             f"No answer came from {self.name} ({error}); {error.remedy}, "
                             "then run again to resume."
                         ) from None
-                    if not self._is_away:
+                    if time.monotonic() >= self._quiet_until:
+                        self._quiet_until = time.monotonic() + _WARN_EVERY
                         log.warning("Waiting up to %g s for %s (%s).", patience, self.name, error)
                     self._is_away = True
                     wait = min(max(error.wait, pause * random.uniform(1, 1.3)), patience - waited)

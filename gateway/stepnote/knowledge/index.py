@@ -14,7 +14,7 @@ from stepnote.knowledge.vectors import RowMask, Rows, VectorFile, Vectors
 
 # FAISS crashes beside torch on macOS, so it is imported only for a base larger than this.
 MAX_EXACT_PASSAGES = 100_000
-_LEAST_SHORTLIST = 200
+_LEAST_SHORTLIST = 50
 
 
 def index_type_for(passages: int) -> IndexType:

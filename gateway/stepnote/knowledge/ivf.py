@@ -11,8 +11,8 @@ import numpy as np
 from stepnote.hub import first_line
 from stepnote.knowledge.vectors import RowMask, Rows, VectorFile, Vectors
 
-# A share and not a count, so that recall does not fall as a base grows.
-_SHARE_OF_LISTS_SEARCHED = 1 / 4
+# Times the root of the number of lists. On real passages recall holds as that number grows.
+_LISTS_SEARCHED = 5
 _MOST_LISTS = 4096
 _TRAINING_ROWS_PER_LIST = 40
 _MOST_ROWS_FROM_GPU = 2048
@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 def write_ivf(vectors: VectorFile, file: BinaryIO, on_progress: Callable[[int], None]) -> None:
     faiss = _faiss()
     width = vectors.dimensions
-    lists = min(_MOST_LISTS, math.isqrt(4 * len(vectors)), len(vectors))
+    lists = min(_MOST_LISTS, math.isqrt(16 * len(vectors)), len(vectors))
     # Four bits for each pair of dimensions, in the layout that FAISS scans with SIMD.
     parts = width if width % 2 else width // 2
     index = faiss.index_factory(width, f"IVF{lists},PQ{parts}x4fs", faiss.METRIC_INNER_PRODUCT)
@@ -44,7 +44,8 @@ class Shortlister:
         faiss = _faiss()
         file.seek(0)
         self._index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
-        self._probes = math.ceil(self._index.nlist * _SHARE_OF_LISTS_SEARCHED)
+        lists = self._index.nlist
+        self._probes = min(lists, math.ceil(_LISTS_SEARCHED * math.sqrt(lists)))
         self._gpu_turn = threading.Lock()  # A GPU index is not safe even to read from two threads.
         self._on_gpu: Any = None
         if faiss.get_num_gpus():

@@ -45,6 +45,10 @@ async def excerpt(passage: Passage, kind: NoteKind, step: str, embedder: Embedde
         for place, sentence in enumerate(sentences)
         if passage.kind == kind or _serves_as(sentence, passage) == kind
     ]
+    if passage.is_encyclopedic and kind == "principle":
+        # Most of an article is about its subject's other uses.
+        doing = set(content(step)) - set(content(passage.title))
+        fitting = [p for p in fitting if len(doing.intersection(content(sentences[p]))) > 1]
     # Out of its place, a sentence from a list of mistakes reads as advice.
     if not fitting or phrases.MISTAKE.search(passage.title):
         return None
