@@ -35,13 +35,13 @@ def test_the_narrated_sample_gives_its_steps_and_notes():
     check_steps(annotate(VIDEO))
 
 
-def test_the_picture_alone_gives_flagged_steps():
-    steps = [{"start": 5, "end": 9}, {"start": 11, "end": 15}]
-    document = annotate(VIDEO, title="Red cabbage indicator", steps=steps, speech=False)
-    for step in document.steps:
-        codes = [flag.code for flag in step.flags]
-        assert step.instruction and step.principle is None
-        assert "picture_only" in codes and "model_failed" not in codes
+def test_the_picture_alone_gives_a_flagged_step():
+    # One step, since the tape cannot tell two steps' pictures apart.
+    given = {"title": "Red cabbage indicator", "steps": [{"start": 5, "end": 9}]}
+    [step] = annotate(VIDEO, speech=False, **given).steps
+    codes = [flag.code for flag in step.flags]
+    assert step.instruction and step.principle is None
+    assert "picture_only" in codes and "model_failed" not in codes
 
 
 def test_markers_that_begin_alike_get_probabilities():

@@ -153,3 +153,10 @@ def test_a_demonstration_with_much_talk_is_still_a_procedure():
 def test_an_order_among_plain_statements_needs_no_second_opinion():
     talk = "Light the gas. / The flame is blue."
     assert orders(talk, FakeChat(meant=0.0)) == ["Light the gas."]
+
+
+def test_a_stretch_without_full_stops_is_not_run_together():
+    talk = "Hello. / This is the jug / Rinse the jug / Add some / Marmite to it. / Bye."
+    assert (
+        "; ".join(orders(talk)).lower().replace(".", "") == "rinse the jug; add some marmite to it"
+    )

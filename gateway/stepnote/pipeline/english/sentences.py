@@ -8,7 +8,7 @@ from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline.english.orders import as_order
 from stepnote.pipeline.english.phrases import AFTERTHOUGHT, CHECKING, CORRECTION
 from stepnote.pipeline.english.run_ons import run_on_sentences, turns
-from stepnote.pipeline.english.words import numbers, plain
+from stepnote.pipeline.english.words import action_verb, numbers, plain
 
 _LONGEST = 60  # words
 _PAUSE = 2.0
@@ -36,6 +36,9 @@ _UNFINISHED = re.compile(
     r"|for|if|when|you|we|i|they|people|students|should|shouldn't|must|mustn't|will|would|often|your"
     r"|\w+'(?:ve|ll|m|re|s)|on|at|my|put|sorry|mean|than|avoid|circumstances|do))$",
     re.IGNORECASE,
+)
+_COMMON_OPENER = re.compile(
+    r"(?:The|This|That|These|There|It|We|You|Now|Next|Then|So|After|When|Once|With|Observe)\b"
 )
 # A line such as "Leaving a white solid", which has no verb of its own.
 _PARTICIPLE = re.compile(
@@ -142,8 +145,14 @@ def _continues(earlier: Cue, later: Cue, has_stops: bool) -> bool:
         return False
     opens_with_capital = later.text[0].isupper() and not re.match(r"I\b", later.text)
     if has_stops:
-        return pause < _PAUSE or not opens_with_capital
+        # A speech model punctuates one stretch and not the next. A capital may also be a name's.
+        is_no_name = _COMMON_OPENER.match(later.text) or _is_verb(later.text.split()[0])
+        return not opens_with_capital or (pause < _PAUSE and not is_no_name)
     commands = " " in later.text and as_order(later.text)
     new_line = opens_with_capital and not _PARTICIPLE.match(later.text)
     starts_anew = new_line or commands or not turns(f" {later.text}")[0]
     return pause < _PAUSE / 2 and not starts_anew
+
+
+def _is_verb(word: str) -> bool:
+    return action_verb(word) == word.lower()
