@@ -59,13 +59,15 @@ def is_procedure(sentences: Sequence[Sentence], duration: float) -> bool:
     # Lecturers seldom measure anything out, so such an order counts for more.
     measured = sum(bool(quantities(s.order)) for s in talk if _handles_something(s))
     practical = sum(_handles_something(sentence) for sentence in talk) + 2 * measured
-    return practical >= len(talk) * (0.05 if practical >= 8 else 0.12)
+    return practical >= len(talk) * (0.05 if practical >= 4 else 0.12)
 
 
 def _handles_something(sentence: Sentence) -> bool:
     if sentence.role is Role.ORDER:
         verb = sentence.order.split()[0].lower()
-        return verb not in verbs("general") or bool(numbers(sentence.order))
+        wields = re.search(r" to (\w+)", sentence.order)  # "use a match to light it"
+        is_concrete = verb not in verbs("general") or (wields and wields[1] in verbs("concrete"))
+        return bool(is_concrete or numbers(sentence.order))
     warns = sentence.role in (Role.DOUBT, Role.WARNING) and sentence.doubt != UNCLEAR
     return warns and names_an_action(sentence.text, concrete=True)
 
