@@ -17,8 +17,9 @@ from stepnote.annotator.wiring import Backends
 from stepnote.pipeline import flow
 from stepnote.pipeline.assembly import finished_steps
 from stepnote.pipeline.job import Job
+from stepnote.pipeline.ports import Reply
 from stepnote.settings import load_settings
-from tests.fakes.ports import FakeChat, FakeEmbedder, FakeFootage, transcript_of
+from tests.fakes.ports import FakeEmbedder, FakeFootage, transcript_of
 
 
 class TextOnly(FakeEmbedder):
@@ -26,6 +27,11 @@ class TextOnly(FakeEmbedder):
 
     def __init__(self, real):
         self.texts = real.texts
+
+
+class Blind:
+    async def write(self, messages, **_):
+        return Reply("A person is working | table", finished=True)
 
 
 async def steps_for(cues, models, settings):
@@ -51,7 +57,7 @@ async def main(path, show):
     settings, counts = load_settings(), Counter()
     async with Backends(settings) as backends:
         real = backends.models
-        models = replace(real, vlm=FakeChat(), embedder=TextOnly(real.embedder))
+        models = replace(real, vlm=Blind(), embedder=TextOnly(real.embedder))
         for line in path.read_text(encoding="utf-8").splitlines():
             case = json.loads(line)
             steps = await steps_for(case["cues"], models, settings)

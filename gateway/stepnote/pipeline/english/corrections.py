@@ -22,6 +22,7 @@ _MARKER = (
     r"|correction|make (?:that|it)|scratch that|excuse me|that should be)"
 )
 _PAUSE = r"[\s,.;:!…–—-]+"
+_KINDS_OF_UNIT = (("l", "ml", "μl"), ("kg", "g", "mg", "μg"), ("m", "cm", "mm"), ("tsp", "tbsp"))
 _JOINING = r"(?:and|or|to|then|of|in|into|plus|at|for|by|with|from|per|each|every)\b"
 _SWAP = re.compile(
     rf"(?P<old>{_NUMBER})(?P<old_unit>{_UNIT})?(?P<of> of(?: [a-z]+){{1,3}}?)?"
@@ -40,7 +41,18 @@ def corrects_itself(sentence: str) -> bool:
     """By an apology or the like, or by giving one quantity straight after another."""
     again = _RESTATED.search(sentence)
     same_unit = again and stem(again["first"].strip()) == stem(again["second"].strip())
-    return bool(CORRECTION.search(sentence) or same_unit or _SWAP.search(sentence))
+    swapped = _SWAP.search(sentence) or _changes_a_unit(sentence)
+    return bool(CORRECTION.search(sentence) or same_unit or swapped)
+
+
+def _changes_a_unit(sentence: str) -> bool:
+    """One number with two units of one kind, as in "50 mL, or is it 50 μL"."""
+    said = set(quantities(sentence))
+    return any(
+        sum((number, stem(unit)) in said for unit in kind) > 1
+        for number, _ in said
+        for kind in _KINDS_OF_UNIT
+    )
 
 
 def mended(sentence: str) -> str | None:

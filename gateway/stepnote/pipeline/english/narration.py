@@ -114,7 +114,7 @@ class _Narration:
             if order and (disagree(order, correction) or words.intersection(content(order)[1:])):
                 why = f'the narrator later says "{correction}"'
                 self.sentences[earlier] = self.sentences[earlier].doubted(why)
-        if start and start.start() < 12:
+        if start and (start.start() < 12 or not names_an_action(marker.text[: start.start()])):
             self.doubt_earlier(place, CORRECTED, most=1)
 
     def doubt_the_pitch(self, place: int) -> None:

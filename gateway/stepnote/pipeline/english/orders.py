@@ -23,7 +23,7 @@ _OPENING = re.compile(
 )
 _SOFTENER = r"(?:\ (?:just|now|then|also|first|really|actually|basically|simply))*"
 _INTENTION = re.compile(
-    rf"""(?:i\ (?:like|prefer|tend)\ to|i\ (?:want|need)\ you\ to|try\ (?:to|and)
+    rf"""(?:i\ (?:like|prefer|tend)\ to|i(?:\ want|\ need|'d\ like)\ you\ to|try\ (?:to|and)
     |i(?:'d|\ would)?\ (?:recommend|suggest)(?:\ that)?
     |(?:i|we|you)(?:'m|'re|'ll|\ am|\ are|\ will|\ shall|\ should|\ must|\ can)?{_SOFTENER}
         (?:\ (?:going\ to|gonna))?(?:\ (?:need|want|have|got)\ to|\ wanna)?
@@ -76,7 +76,7 @@ _NO_VERB = re.compile(
 )
 _AFTER_A_LEAD = re.compile(
     rf"(?:\b(?:i|we|you)(?:'\w+| \w+){{0,2}}?|\b(?:were|was|be|is to)"
-    rf"|:|, (?:and|then|so|just)) {_MANNER}"
+    rf"|:|go ahead and|, (?:and|then|so|just)) {_MANNER}"
     r"(?=(\w+) (?:the|a|an|it|them|your|some|in|on|into|with|to|up|off|for)\b)",
     re.IGNORECASE,
 )

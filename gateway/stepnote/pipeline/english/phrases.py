@@ -32,6 +32,7 @@ CHATTER = _any_of(r"""
     let's (?:get started|begin|start|go|dive (?:right )?in)(?=[.!]|$)|hope (?:you|this|that)
     (?:catch|see) (?:you|ya)|in the next one
     (?:in|for|watch|see|out) part (?:two|2|three|3)|at checkout|homework|spread the word
+    (?:send|forward|show) this (?:\w+ )?to (?:an?|your|any|some)\w*
     excuse (?:my|the)|a (?:quick )?word from
     brought to you by|(?:open|check|see) the description
     qr code for|pre-?order\w*|(?:this|today's) episode
@@ -82,6 +83,8 @@ MISTAKE = _any_of(r"""
     ways? to (?:ruin|break|wreck)
     (?:demonstrate|show you) (?:the|a) (?:problem|danger)|what i just did|i did that|disaster
     back to front|staged|^(?:h+m+|uh|ugh|oh (?:no|dear)|ouch|ow)(?=[,.!])(?!, (?:now|then|next|so))
+    banned|so (?:that )?you don't have to|sacrific\w+|turns out (?:it|that|this)|outdated
+    (?:books?|manuals?|internet|videos|they) (?:\w+ )?(?:tells?|told|taught|teach) (?:you|us|me)
     careless(?:ly)?|badly|(?:i|we) (?:once|used to)|last (?:time|year|week)
 """)
 # Opens a list, each item of which is worded as an order.
@@ -147,6 +150,16 @@ CONSEQUENCE = _any_of(r"""
     (?:and|then) (?:you|it|they|things|that|there|the \w+|your \w+)(?:'\w+| \w+)
     (?:only )?if you (?:want|like|fancy|enjoy|wish)|unless you|but (?:it|that|you|then|this)
 """)
+# The same form with any outcome that is not plainly the intended one.
+OUTCOME = _any_of(r"""
+    and (?:you|it|they|that)(?:'ll|'re| will)|and (?:it|that) \w+[^s]s
+    and (?:the|that|this|your) \w+(?: \w+)? (?:will|\w+s (?:out|off|up|over|apart|everywhere))
+    and,? (?:pop|bang|boom|poof|crack|snap)(?=[.!])
+""")
+INTENDED = _any_of(r"""
+    done|ready|finished|set|good|fine|perfect\w*|nice\w*|lovely|see|notice|hear|feel|find|have|need
+    turns?|changes?|becomes?|starts?|begins?|forms?|dissolves?|thickens?|clicks?|lights?|should|is
+""")
 
 CORRECTION = _any_of(r"""
     sorry(?! (?:if|about|for|to)\b)|(?<=\S )i mean
@@ -160,6 +173,8 @@ CORRECTION = _any_of(r"""
     i should(?: have|'ve)? sa(?:y|id)|on second thoughts?|hang on(?=[,.!])|hold on(?=[,.!])
     (?<=[,;:–—-] )(?:no|nope|wait|actually|rather|oops|whoops)(?=[,.!]| \d)
     ^(?:no|nope|wait)(?=[,!])
+    never ?mind|you know what(?=,)|(?<=, )(?:don't|do not)(?=[,.!]|$)|changed my mind|as you were
+    (?:scrap|skip|undo|disregard) that|change of plan
     other way (?:a)?round|what am i saying
     mis(?:read|spoke\w*|said)|whoa|(?:oh|wait) (?:hang|hold) on
     (?:mixed|muddled|got) (?:that|those|them) up

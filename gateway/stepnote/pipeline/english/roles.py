@@ -99,7 +99,7 @@ def _is_plain(order: Sentence, gist: Gist) -> bool:
 
 def _without_chatter(text: str) -> str:
     """Keep the order or warning in "Hi, first rinse the flask, and remember to subscribe"."""
-    if phrases.MISTAKE.search(text) or not _is_chatter(text):
+    if phrases.MISTAKE.search(text) or phrases.CORRECTION.search(text) or not _is_chatter(text):
         return text
     if phrases.TO_THE_MACHINE.search(text):
         return ""
@@ -141,7 +141,9 @@ def _classified(sentence: Sentence, text: str) -> Sentence:
         return sentence.doubted("this may be tried only to show what happens")
     if order:
         threatens = phrases.HARM.search(text) or phrases.BAD_OUTCOME.search(text)
-        if threatens and phrases.CONSEQUENCE.search(text):
+        outcome = phrases.OUTCOME.search(order)
+        unwanted = outcome and not phrases.INTENDED.search(order[outcome.start() :])
+        if unwanted or (threatens and phrases.CONSEQUENCE.search(text)):
             return sentence.doubted("this may be a warning, worded as an order")
         if re.search(r"(?i)\b(?:not|never|no|don't)\W*$", order):
             return sentence.doubted(MISTAKE)
