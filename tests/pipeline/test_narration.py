@@ -99,6 +99,7 @@ def test_no_wrong_order_goes_unflagged(talk, wrong):
         ("Push, push, push, push on the chest.", "Push, push, push, push on the chest."),
         ("I'd like you to cut the card.", "Cut the card."),
         ("Warm it and it will turn blue.", "Warm it and it will turn blue."),
+        ("Add 1½ mL of the 10² dilution.", "Add 1 1/2 mL of the 10^2 dilution."),
         ("Clamp the board. / The link is in the description.", "Clamp the board."),
         ("Here is the wrong way. / Pull it. / Instead, twist the cap.", "Twist the cap."),
     ],

@@ -61,6 +61,7 @@ over"""
 def plain(text: str) -> str:
     """One spelling for quotes, subscripts and spaces."""
     spaced = re.sub(r"(?<=\d)([¼-¾⅐-⅞])", r" \1", text)
+    spaced = re.sub(r"(?<=\d)(?=[⁻⁺⁰¹²³⁴-⁹])", "^", spaced)  # or 10² would become 102
     folded = unicodedata.normalize("NFKC", spaced).translate(str.maketrans("’‘⁄−", "''/-"))
     return " ".join(folded.split())
 
