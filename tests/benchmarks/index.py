@@ -131,9 +131,9 @@ def real_queries(manifest):
 
 
 def titled_frames():
-    import av
-
     for path in sorted(OPTIONAL_DATA.glob("*/*.mp4")):
+        import av  # a retriever's install lacks it
+
         reference = path.with_suffix(".reference.json")
         if not reference.exists():
             continue

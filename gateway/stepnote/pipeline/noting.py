@@ -145,7 +145,7 @@ async def _cited(
 ) -> list[Source]:
     hits = findings.relevant.get(kind, [])
     authority = [hit.passage.credit for hit in hits].index
-    sources = []
+    sources: list[Source] = []
     # Within a base, what this step names comes before what it shares with the whole video.
     for hit in sorted(
         hits, key=lambda h: (authority(h.passage.credit), not sourcing.is_about(h, subject, ""))
