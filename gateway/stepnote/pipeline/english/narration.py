@@ -46,6 +46,8 @@ def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> 
         elif sentence.role is Role.DOUBT and phrases.TRIAL.search(text):
             narration.doubt_later(place, sentence.doubt, _JUST_SAID, most=1)
         elif sentence.role is not Role.ORDER:
+            if phrases.HISTORY.search(text):
+                narration.doubt_later(place, "this may be how it once was done", _JUST_SAID, most=1)
             narration.spread_gist(place, gist)
             narration.compare_quantities(place)
     return narration.sentences

@@ -10,7 +10,8 @@ from stepnote.pipeline.english.words import action_verb, as_sentence, is_number,
 
 _OPENING = re.compile(
     r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?|then|and|but|alright|all\ right|right(?=,)|well
-    |u[mh]|erm?|first(?:ly|\ of\ all)?|second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly
+    |u[mh]|erm?|first(?:ly|\ of\ all|\ (?:off|up|things\ first)(?=,))?
+    |second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly
     |last(?=,)|again|also|after\ that|afterwards|instead(?!\ of)|just|simply|basically|please
     |this\ time|here(?=\ (?:i|we)\b)|at\ this\ point|to\ (?:start|begin|finish)(?:\ with
     |\ off)?(?=,)|step\ \w+|like(?!\ and)|you\ know|guys|cool(?=,|\ so)|great|good(?=,)|yeah

@@ -34,7 +34,8 @@ CHATTER = _any_of(r"""
     (?:in|for|watch|see|out) part (?:two|2|three|3)|at checkout|homework|spread the word
     (?:send|forward|show) this (?:\w+ )?to (?:an?|your|any|some)\w*
     excuse (?:my|the)|a (?:quick )?word from
-    brought to you by|(?:open|check|see) the description
+    brought to you by|(?:open|check|see|from) the description|(?:my|our) free
+    (?:photo|picture|pic|selfie)s? of your (?:finished|own|creations?|makes?|builds?)
     qr code for|pre-?order\w*|(?:this|today's) episode
 """)
 SPONSOR = _any_of(r"""
@@ -120,6 +121,13 @@ TRIAL = _any_of(r"""
     what if|(?:suppose|imagine|say|pretend) (?:i|you|we)
     if (?:i|you|we) were to
 """)
+# How things were once done. The telling often goes on in the imperative.
+HISTORY = _any_of(r"""
+    (?:idea|plan|method|trick|advice|approach|recipe|remedy|cure|rule|way) (?:was|went|used to be)
+    back (?:then|in the (?:day|\w+ties|\d+s))
+    in (?:the )?(?:1[6-9]\d\ds?|old(?:en)? days|middle ages)
+    (?:people|they|he|she|\w{4,}s) used to|(?:years|centuries|long) ago|legend has|story goes
+""")
 
 PROHIBITION = _any_of(r"""
     never|don'?t|do not|must(?:n't| not)|should(?:n't| not)|avoid\w*|not to|no circumstances
@@ -143,7 +151,7 @@ HARM = _any_of(r"""
 BAD_OUTCOME = _any_of(r"""
     ruin\w*|regret|sorry|spoil\w*|wreck\w*|destroy\w*|damag\w+|trouble|disaster|fail\w*|lose|break
     burn|fry|blow|snap|strip|useless|mess|accidents?|fire|contaminat\w+|curdle|overflow|boil over
-    good ?bye|dead|toast|over|gone|start again
+    good ?bye|dead|toast|over|gone|start again|fireball|blaze|flare|stitches
 """)
 # "Do this and you'll regret it" is worded as an order, and means the opposite.
 CONSEQUENCE = _any_of(r"""
@@ -156,8 +164,12 @@ OUTCOME = _any_of(r"""
     and (?:the|that|this|your) \w+(?: \w+)? (?:will|\w+s (?:out|off|up|over|apart|everywhere))
     and,? (?:pop|bang|boom|poof|crack|snap)(?=[.!])
 """)
+# An outcome that is only imagined, so the order is not meant, whatever the outcome is.
+IMAGINED = _any_of(r"""
+    and (?:you|it|they|that|there|(?:the|your) \w+(?: \w+)?)(?:'d| would| could| might)
+""")
 INTENDED = _any_of(r"""
-    done|ready|finished|set|good|fine|perfect\w*|nice\w*|lovely|see|notice|hear|feel|find|have|need
+    done|ready|finished|set|good|fine|perfect\w*|nice\w*|lovely|smooth|see|notice|hear|feel|find
     turns?|changes?|becomes?|starts?|begins?|forms?|dissolves?|thickens?|clicks?|lights?|should|is
 """)
 

@@ -143,7 +143,8 @@ def _classified(sentence: Sentence, text: str) -> Sentence:
         threatens = phrases.HARM.search(text) or phrases.BAD_OUTCOME.search(text)
         outcome = phrases.OUTCOME.search(order)
         unwanted = outcome and not phrases.INTENDED.search(order[outcome.start() :])
-        if unwanted or (threatens and phrases.CONSEQUENCE.search(text)):
+        imagined = phrases.IMAGINED.search(order)
+        if unwanted or imagined or (threatens and phrases.CONSEQUENCE.search(text)):
             return sentence.doubted("this may be a warning, worded as an order")
         if re.search(r"(?i)\b(?:not|never|no|don't)\W*$", order):
             return sentence.doubted(MISTAKE)
