@@ -5,9 +5,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stepnote.document import Approval, Document, Step
-from stepnote.exports import get_format
+from tests.exports.written import renderer
 
-render = get_format("chapters-vtt").render
+render = renderer("chapters-vtt")
 
 
 def chapters(document):

@@ -5,8 +5,9 @@ import pytest
 from stepnote.errors import InputError
 from stepnote.exports import get_format
 from stepnote.exports.reading import read_document
+from tests.exports.written import renderer
 
-render = get_format("json").render
+render = renderer("json")
 
 
 def test_an_unknown_format_lists_the_known_ones():

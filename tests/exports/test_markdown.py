@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from stepnote.document import Approval, Document, Note, Notice, Source, Step
-from stepnote.exports import get_format
+from tests.exports.written import renderer
 
-render = get_format("markdown").render
+render = renderer("markdown")
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 

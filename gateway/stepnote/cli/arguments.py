@@ -6,6 +6,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+# Written out, because importing the formats would slow `--help` down.
+_FORMATS = (
+    "markdown, html, csv, chapters-vtt, descriptions-vtt, metadata-vtt, youtube, h5p, "
+    "captions-vtt, captions-srt, captions-sjson"
+)
+
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
@@ -44,7 +50,7 @@ def _run(parser: argparse.ArgumentParser) -> None:
     add("videos", nargs="+", metavar="VIDEO")
     add("-o", "--output", type=Path, default=Path(), metavar="DIR", help="default: this folder")
     add("--json", action="store_true", help="print each document on one line, not as a table")
-    add("--format", default="", metavar="F,F", help="also write markdown or chapters-vtt")
+    add("--format", default="", metavar="F,F", help=f"also write any of: {_FORMATS}")
     add("--title", type=_text, metavar="T", help="default: derived from the content")
     add("--subject", type=_text, metavar="S", help="recorded in the document, such as chemistry")
     _companions(parser)
@@ -68,8 +74,9 @@ def _inspect(parser: argparse.ArgumentParser) -> None:
 def _export(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("document", type=Path, metavar="DOCUMENT")
-    add("--format", required=True, metavar="F", help="json, markdown or chapters-vtt")
-    add("--video", metavar="FILE|URL", help="what the times link to")
+    add("--format", required=True, metavar="F", help=f"one of: json, {_FORMATS}")
+    add("--video", metavar="FILE|URL", help="for links, a handout's pictures, and h5p")
+    add("--h5p-version", metavar="N.N", help="of the site's Interactive Video; default: 1.22")
     add("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
 

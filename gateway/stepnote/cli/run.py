@@ -5,6 +5,7 @@ import logging
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from stepnote.cli.files import link_to, make_folder, refuse_folder, write_file
 from stepnote.cli.table import print_document, print_steps
 from stepnote.document import Document
 from stepnote.errors import InputError, ModelError
-from stepnote.exports import FORMATS, Format, get_format
+from stepnote.exports import FORMATS, Format, Media, get_format
 from stepnote.pipeline.assembly import finished_steps
 from stepnote.pipeline.records import Record
 
@@ -93,7 +94,9 @@ async def _run_one(inputs: Inputs, backends: Backends, folder: Path) -> Document
 def _save(document: Document, video: Path, folder: Path, formats: Sequence[Format]) -> None:
     for kind in dict.fromkeys([FORMATS["json"], *formats]):
         path = _result_path(video, folder, kind)
-        content = kind.render(document, link_to(video, folder)).encode()
+        buffer = BytesIO()
+        kind.write(document, Media(link_to(video, folder)), buffer)
+        content = buffer.getvalue()
         _keep_edits(path, content)
         write_file(path, content)
         log.info("Wrote %s", path)

@@ -1,28 +1,29 @@
 """The formats that a document can be written in."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable
+from typing import BinaryIO
 
 from stepnote.document import Document
 from stepnote.errors import InputError
 from stepnote.exports import chapters_vtt, json_document, markdown
+from stepnote.exports.format import Format, Media
+
+__all__ = ["FORMATS", "Format", "Media", "get_format"]
 
 
-class _Renderer(Protocol):
-    def __call__(self, document: Document, video: str | None = None) -> str:
-        """`video` is the path or URL that a format with links points to."""
+def _text(suffix: str, media_type: str, render: Callable[[Document, Media], str]) -> Format:
+    def write(document: Document, media: Media, out: BinaryIO) -> None:
+        out.write(render(document, media).encode(errors="replace"))
 
-
-@dataclass(frozen=True)
-class Format:
-    suffix: str
-    render: _Renderer
+    # JSON is always UTF-8, and its media type has no charset.
+    charset = "" if media_type == "application/json" else "; charset=utf-8"
+    return Format(suffix, media_type + charset, write)
 
 
 FORMATS: dict[str, Format] = {
-    "json": Format(".steps.json", json_document.render),
-    "markdown": Format(".steps.md", markdown.render),
-    "chapters-vtt": Format(".chapters.vtt", chapters_vtt.render),
+    "json": _text(".steps.json", "application/json", json_document.render),
+    "markdown": _text(".steps.md", "text/markdown", markdown.render),
+    "chapters-vtt": _text(".chapters.vtt", "text/vtt", chapters_vtt.render),
 }
 
 

@@ -3,10 +3,11 @@
 import html
 
 from stepnote.document import Document, Step
+from stepnote.exports.format import Media
 from stepnote.exports.wording import DRAFT_NOTICE, FAILED_STEP, kind_label, one_line
 
 
-def render(document: Document, video: str | None = None) -> str:
+def render(document: Document, media: Media) -> str:
     blocks = ["WEBVTT"]
     if document.approval is None:
         blocks.append(f"NOTE Draft. {DRAFT_NOTICE}")

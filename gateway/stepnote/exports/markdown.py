@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from stepnote.document import Document, Note, Source, Step
+from stepnote.exports.format import Media
 from stepnote.exports.wording import DRAFT_NOTICE, FAILED_STEP, kind_label, one_line
 
 _MARKUP = re.compile(
@@ -21,7 +22,7 @@ _WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _UNTITLED_SOURCES = {"narration": "The video's narration", "person": "A reviewer"}
 
 
-def render(document: Document, video: str | None = None) -> str:
+def render(document: Document, media: Media) -> str:
     blocks = [f"# {_escape(document.title)}"]
     if document.approval is None:
         blocks.append(f"> **Draft.** {DRAFT_NOTICE}")
@@ -33,7 +34,7 @@ def render(document: Document, video: str | None = None) -> str:
     sources: list[str] = []
     for number, step in enumerate(document.steps, 1):
         label = _escape(kind_label(step)) or "Step"
-        blocks.append(f"## {number}. {label}, {_time_range(step, video)}")
+        blocks.append(f"## {number}. {label}, {_time_range(step, media.link)}")
         blocks += _step_blocks(step, sources)
     if not document.steps:
         blocks.append("No steps were found.")
