@@ -34,7 +34,8 @@ CHATTER = _any_of(r"""
     (?:in|for|watch|see|out) part (?:two|2|three|3)|at checkout|homework|spread the word
     (?:send|forward|show) this (?:\w+ )?to (?:an?|your|any|some)\w*
     excuse (?:my|the)|a (?:quick )?word from
-    brought to you by|(?:open|check|see|from) the description|(?:my|our) free
+    brought to you by|(?:open|check|see|from) the description
+    (?:my|our) free (?!hands?|arms?|fingers?|thumbs?|foot|legs?|ends?|edges?|sides?)\w+
     (?:photo|picture|pic|selfie)s? of your (?:finished|own|creations?|makes?|builds?)
     qr code for|pre-?order\w*|(?:this|today's) episode
 """)
@@ -125,7 +126,8 @@ TRIAL = _any_of(r"""
 HISTORY = _any_of(r"""
     (?:idea|plan|method|trick|advice|approach|recipe|remedy|cure|rule|way) (?:was|went|used to be)
     back (?:then|in the (?:day|\w+ties|\d+s))
-    in (?:the )?(?:1[6-9]\d\ds?|old(?:en)? days|middle ages)
+    in (?:the )?(?:1[6-9]\d\ds|old(?:en)? days|middle ages)
+    in 1[6-9]\d\d(?![.,]\d| (?:[mµuck]?[lgm]|cc|(?:milli|micro|centi|cubic|lit[re]|gram)\w*)\b)
     (?:people|they|he|she|\w{4,}s) used to|(?:years|centuries|long) ago|legend has|story goes
 """)
 
