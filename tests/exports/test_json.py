@@ -11,7 +11,7 @@ render = renderer("json")
 
 
 def test_an_unknown_format_lists_the_known_ones():
-    with pytest.raises(InputError, match=r"'pdf'.*json, markdown, chapters-vtt"):
+    with pytest.raises(InputError, match=r"'pdf'.*json, markdown, html"):
         get_format("pdf")
 
 

@@ -76,7 +76,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
     add("document", type=Path, metavar="DOCUMENT")
     add("--format", required=True, metavar="F", help=f"one of: json, {_FORMATS}")
     add("--video", metavar="FILE|URL", help="for links, a handout's pictures, and h5p")
-    add("--h5p-version", metavar="N.N", help="of the site's Interactive Video; default: 1.22")
+    add("--h5p-version", metavar="N.N", help="of the site's Interactive Video; default: 1.27")
     add("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
 

@@ -1,11 +1,12 @@
 """`stepnote run`."""
 
 import asyncio
+import filecmp
 import logging
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
-from io import BytesIO
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -14,11 +15,12 @@ from stepnote.annotator.running import run_video
 from stepnote.annotator.trace import Trace
 from stepnote.annotator.wiring import Backends
 from stepnote.cli.console import Progress, complain
-from stepnote.cli.files import link_to, make_folder, refuse_folder, write_file
+from stepnote.cli.export import media_of, write_export
+from stepnote.cli.files import make_folder, refuse_folder
 from stepnote.cli.table import print_document, print_steps
 from stepnote.document import Document
 from stepnote.errors import InputError, ModelError
-from stepnote.exports import FORMATS, Format, Media, get_format
+from stepnote.exports import FORMATS, Format, get_format
 from stepnote.pipeline.assembly import finished_steps
 from stepnote.pipeline.records import Record
 
@@ -65,11 +67,14 @@ async def _run_all(
                 complain(str(error))
                 status = 2
                 continue
-            _save(document, video, arguments.output, formats)
+            problems = _save(document, video, arguments.output, formats)
             if arguments.json:
                 print(document.model_dump_json(), flush=True)
             else:
                 print_document(document)
+            for problem in problems:
+                complain(problem)
+                status = 2
             if not any(step.instruction for step in document.steps):
                 complain(f"Every step of {video} failed; run `stepnote doctor` to find out why.")
                 status = status or 1
@@ -91,24 +96,28 @@ async def _run_one(inputs: Inputs, backends: Backends, folder: Path) -> Document
         raise
 
 
-def _save(document: Document, video: Path, folder: Path, formats: Sequence[Format]) -> None:
+def _save(document: Document, video: Path, folder: Path, formats: Sequence[Format]) -> list[str]:
+    """Write every format that can be made, the document first; return why the others cannot."""
+    problems = []
+    media = media_of(video, folder)
     for kind in dict.fromkeys([FORMATS["json"], *formats]):
         path = _result_path(video, folder, kind)
-        buffer = BytesIO()
-        kind.write(document, Media(link_to(video, folder)), buffer)
-        content = buffer.getvalue()
-        _keep_edits(path, content)
-        write_file(path, content)
-        log.info("Wrote %s", path)
+        try:
+            write_export(path, kind, document, media, partial(_keep_edits, path))
+        except InputError as error:
+            problems.append(f"{path} was not written. {error}")
+        else:
+            log.info("Wrote %s", path)
+    return problems
 
 
 def _result_path(video: Path, folder: Path, kind: Format) -> Path:
     return folder / f"{video.stem}{kind.suffix}"
 
 
-def _keep_edits(path: Path, content: bytes) -> None:
+def _keep_edits(path: Path, new: Path) -> None:
     """An earlier result may hold a teacher's corrections, so it is set aside, not replaced."""
-    if path.is_file() and path.read_bytes() != content:
+    if path.is_file() and not filecmp.cmp(path, new, shallow=False):
         names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
         spare = next(name for name in names if not name.exists())
         path.rename(spare)

@@ -10,8 +10,8 @@ from stepnote.document import Document
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# A site upgrades older content as it imports it, but refuses newer content.
-H5P_VERSION = "1.22"
+# Not the newest: a site may upgrade older content, but it refuses newer content.
+H5P_VERSION = "1.27"
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Format:
     """Raises `InputError`, before it has written anything, if the format cannot be made."""
     embeds_video: bool = False
     """Whether it needs `Media.file` when the link is no web address."""
+    shows_pictures: bool = False
+    """Whether it uses `Media.picture`."""
 
     @property
     def is_binary(self) -> bool:

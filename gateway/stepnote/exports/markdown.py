@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import quote
 
 from stepnote.document import Document, Note, Source, Step
+from stepnote.exports.credits import source_name
 from stepnote.exports.format import Media
-from stepnote.exports.wording import DRAFT_NOTICE, FAILED_STEP, kind_label, one_line
+from stepnote.exports.links import time_link, web_address
+from stepnote.exports.times import time_range
+from stepnote.exports.wording import DRAFT_NOTICE, FAILED_STEP, detail, kind_label, one_line
 
 _MARKUP = re.compile(
     r"""
@@ -18,8 +20,6 @@ _MARKUP = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
-_WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
-_UNTITLED_SOURCES = {"narration": "The video's narration", "person": "A reviewer"}
 
 
 def render(document: Document, media: Media) -> str:
@@ -48,17 +48,12 @@ def _step_blocks(step: Step, sources: list[str]) -> Iterator[str]:
     yield _escape(step.instruction) or f"*{FAILED_STEP}*"
     for flag in step.flags:
         yield f"> **Check:** {_escape(flag.message)}"
-    if _words(step.procedure) not in _words(step.instruction):
-        yield f"**In detail:** {_escape(step.procedure)}"
+    if fuller := detail(step):
+        yield f"**In detail:** {_escape(fuller)}"
     if step.safety:
         yield f"**Safety:** {_cited(step.safety, sources)}"
     if step.principle:
         yield f"**Principle:** {_cited(step.principle, sources)}"
-
-
-def _words(text: str | None) -> str:
-    words = one_line(text).casefold().rstrip(".!。")
-    return f" {words} " if words else ""
 
 
 def _cited(note: Note, sources: list[str]) -> str:
@@ -70,39 +65,20 @@ def _cited(note: Note, sources: list[str]) -> str:
 
 
 def _describe(source: Source) -> str:
-    name = _escape(source.title) or _UNTITLED_SOURCES.get(source.kind) or _escape(source.id)
-    name = name or "Untitled source"
-    url = one_line(source.url)
-    if _WEB_ADDRESS.match(url):
-        name = f"[{name}]({_destination(url)})"
+    name = _escape(source_name(source))
+    if address := web_address(source.url):
+        name = f"[{name}]({_destination(address)})"
     credit, quotation = _escape(source.credit), _escape(source.quote)
     return name + (f" — {credit}" if credit else "") + (f": “{quotation}”" if quotation else "")
 
 
 def _time_range(step: Step, video: str | None) -> str:
-    times = f"{_clock(step.start)}–{_clock(step.end)}"
-    if not video:
-        return times
-    seconds = f"{step.start:.3f}".rstrip("0").rstrip(".")
-    return f"[{times}]({_video_address(video)}#t={seconds})"
+    times = time_range(step)
+    return f"[{times}]({_destination(time_link(video, step.start))})" if video else times
 
 
-def _clock(seconds: float) -> str:
-    minutes, second = divmod(round(seconds), 60)
-    hour, minute = divmod(minutes, 60)
-    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
-
-
-def _video_address(video: str) -> str:
-    if _WEB_ADDRESS.match(video):
-        return _destination(video.partition("#")[0])
-    # Anything else is a path, in which "#", "?" and ":" are parts of a name.
-    path = quote(video.replace("\\", "/"), errors="surrogateescape")
-    return re.sub(r"^([A-Za-z])%3A/", r"/\1:/", path)
-
-
-def _destination(url: str) -> str:
-    return re.sub(r"&(?=#?\w+;)", "&amp;", quote(url, safe="%/:?#@!$&'*+,;="))
+def _destination(address: str) -> str:
+    return re.sub(r"&(?=#?\w+;)", "&amp;", address)
 
 
 def _escape(text: str | None) -> str:

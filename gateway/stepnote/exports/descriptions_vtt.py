@@ -1,0 +1,20 @@
+"""A WebVTT track for `<track kind="descriptions">`, which is read aloud to blind viewers."""
+
+from stepnote.document import Document, Step
+from stepnote.exports.credits import credit_lines
+from stepnote.exports.format import Media
+from stepnote.exports.vtt import cue_text, step_track
+from stepnote.exports.wording import headline, one_line
+
+
+def render(document: Document, media: Media) -> str:
+    sources = (source for step in document.steps if step.safety for source in step.safety.sources)
+    return step_track(document, _said, [f"Source: {line}" for line in credit_lines(sources)])
+
+
+def _said(step: Step) -> str:
+    # The principle is left out: all of this must be spoken before the step is over.
+    lines = [headline(step)]
+    if step.safety and one_line(step.safety.text):
+        lines.append(f"Safety: {step.safety.text}")
+    return "\n".join(map(cue_text, lines))

@@ -1,0 +1,49 @@
+"""The notes that the player opens, in the few tags that H5P's Text library keeps."""
+
+from html import escape
+
+from stepnote.document import Document, Note, Source, Step
+from stepnote.exports.credits import credit_lines
+from stepnote.exports.safety import before_you_start, steps_without_a_note
+from stepnote.exports.wording import DRAFT_NOTICE, detail, headline, name_steps, one_line
+
+
+def opening(document: Document) -> str:
+    """What a learner must read first; nothing, if there is nothing to say."""
+    parts = [] if document.approval else [_paragraph("Draft.", DRAFT_NOTICE)]
+    parts += [_paragraph("Warning:", warning.message) for warning in document.warnings]
+    precautions = before_you_start(document)
+    parts += [_paragraph(f"{name_steps(each.steps)}:", each.text) for each in precautions]
+    if numbers := steps_without_a_note(document):
+        ask = "There is a hazard and no safety note. Ask first."
+        parts.append(_paragraph(f"{name_steps(numbers)}:", ask))
+    parts.append(_credits([source for each in precautions for source in each.sources]))
+    body = "".join(parts)
+    return body and f"<h2>Before you start</h2>{body}"
+
+
+def step(step: Step) -> str:
+    parts = [_paragraph(headline(step), "")]
+    parts += [_paragraph("Check:", flag.message) for flag in step.flags]
+    if fuller := detail(step):
+        parts.append(_paragraph("In detail:", fuller))
+    return "".join([*parts, safety(step), _note("Principle:", step.principle)])
+
+
+def safety(step: Step) -> str:
+    return _note("Safety:", step.safety)
+
+
+def _note(label: str, note: Note | None) -> str:
+    if note is None or not one_line(note.text):
+        return ""
+    return _paragraph(label, note.text) + _credits(note.sources)
+
+
+def _credits(sources: list[Source]) -> str:
+    return "".join(f"<p><em>Source: {escape(line)}</em></p>" for line in credit_lines(sources))
+
+
+def _paragraph(label: str, text: str) -> str:
+    words = f"<strong>{escape(label)}</strong> {escape(one_line(text))}"
+    return f"<p>{words.rstrip()}</p>"
