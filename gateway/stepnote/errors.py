@@ -1,5 +1,7 @@
 """The errors that stepnote raises. Each message names the cause and the remedy."""
 
+import re
+
 
 class StepnoteError(Exception):
     """Base of every error that stepnote raises on purpose."""
@@ -11,3 +13,8 @@ class InputError(StepnoteError):
 
 class ModelError(StepnoteError):
     """A model could not be loaded or reached, or gave nothing usable."""
+
+
+def without_addresses(cause: object) -> str:
+    """For a document or a tenant: where the model servers run is the operator's business."""
+    return re.sub(r" at (?:https?|grpcs?)://\S*[^\s,;:.)]", "", str(cause))

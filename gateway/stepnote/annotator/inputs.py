@@ -20,7 +20,7 @@ from stepnote.settings.schema import Settings
 File = str | os.PathLike[str]
 Steps = File | Sequence[Mapping[str, object]]
 
-_LONGEST_TITLE = 300
+LONGEST_TITLE = 300
 
 
 @dataclass(frozen=True)
@@ -80,13 +80,7 @@ def read_inputs(
     profile: str | None = None,
 ) -> Inputs:
     settings = load_settings(profile)
-    written = _language_code(language or "en", "--language")
-    if written not in settings.tuning.languages:
-        raise InputError(
-            f"The {settings.profile} profile cannot write {name_of(written)}; choose another "
-            f"profile, or one of its languages ({', '.join(settings.tuning.languages)})."
-        )
-    spoken = _language_code(spoken_language, "--spoken-language") if spoken_language else None
+    written, spoken = read_languages(language, spoken_language, settings)
     files = read_files(video, steps, transcript)
     if not settings.tuning.speech:
         files, speech = _without_transcript(files, settings.profile), False
@@ -107,6 +101,22 @@ def read_inputs(
         speech=speech,
         notes=notes,
     )
+
+
+def read_languages(
+    written: str | None,
+    spoken: str | None,
+    settings: Settings,
+    called: tuple[str, str] = ("--language", "--spoken-language"),
+) -> tuple[str, str | None]:
+    """The codes of the steps' language and of the narration's."""
+    code = _language_code(written or "en", called[0])
+    if code not in settings.tuning.languages:
+        raise InputError(
+            f"The {settings.profile} profile cannot write {name_of(code)}; choose another "
+            f"profile, or one of its languages ({', '.join(settings.tuning.languages)})."
+        )
+    return code, _language_code(spoken, called[1]) if spoken else None
 
 
 def _without_transcript(files: Files, profile: str) -> Files:
@@ -157,6 +167,6 @@ def _language_code(given: str, flag: str) -> str:
 def _one_line(text: str | None, what: str) -> str | None:
     # Bytes that the terminal's encoding could not decode arrive as lone surrogates.
     line = " ".join((text or "").encode(errors="replace").decode().split())
-    if len(line) > _LONGEST_TITLE:
-        raise InputError(f"The {what} is over {_LONGEST_TITLE} characters long; shorten it.")
+    if len(line) > LONGEST_TITLE:
+        raise InputError(f"The {what} is over {LONGEST_TITLE} characters long; shorten it.")
     return line or None

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextlib import aclosing
 from importlib.metadata import version
 from pathlib import Path
+from typing import Protocol
 
 from stepnote.annotator.inputs import Inputs
-from stepnote.annotator.trace import Trace, run_key
+from stepnote.annotator.trace import run_key
 from stepnote.annotator.wiring import Backends
 from stepnote.backends.worker import Checkpoint, Worker
 from stepnote.document import Document, Run
@@ -22,25 +23,40 @@ from stepnote.pipeline.records import Heard, Outlined, Record
 _SAMPLE_EVERY = 0.5
 
 
+class Checkpoints(Protocol):
+    """Where a run's records are kept. Both methods may block."""
+
+    def resume(self, key: str) -> list[Record]: ...
+
+    def append(self, record: Record) -> None: ...
+
+
 async def run_video(
     inputs: Inputs,
     backends: Backends,
     *,
-    trace: Trace | None = None,
+    trace: Checkpoints | None = None,
     on_progress: OnProgress = lambda stage, done, total: None,
     on_record: Callable[[Record], None] = lambda record: None,
+    on_recording: Callable[[Recording], None] = lambda recording: None,
+    scratch: Path | None = None,
 ) -> Document:
+    """`on_recording` is called in a thread. The frames go in a folder inside `scratch`."""
     files, settings = inputs.files, inputs.settings
     # Before any long work. Whether anyone speaks is not known until the sound has been read.
     backends.require_torch(_roles(inputs, has_speech=False))
     served = await backends.check(_roles(inputs, has_speech=_listens(inputs)))
-    with tempfile.TemporaryDirectory(prefix="stepnote-") as folder:
+    with tempfile.TemporaryDirectory(prefix="stepnote-", dir=scratch) as folder:
         recording, speech = await _read(inputs, Path(folder), on_progress)
         roles = _roles(inputs, has_speech=bool(speech))
         on_progress("Preparing the models", 0, 1)
         revisions = await asyncio.to_thread(backends.prepare, roles)
         revisions |= {name: served[name] for name in roles if name in served}
-        records = trace.resume(await asyncio.to_thread(run_key, inputs, revisions)) if trace else []
+        records: list[Record] = []
+        if trace:
+            key = await asyncio.to_thread(run_key, inputs, revisions)
+            records = await asyncio.to_thread(trace.resume, key)
+        await asyncio.to_thread(on_recording, recording)
         for record in records:
             on_record(record)
         job = Job(
@@ -60,7 +76,7 @@ async def run_video(
             async for record in work:
                 records.append(record)
                 if trace:
-                    trace.append(record)
+                    await asyncio.to_thread(trace.append, record)
                 on_record(record)
                 if isinstance(record, Heard | Outlined):
                     backends.release_early_models()

@@ -1,8 +1,10 @@
 """Turns settings into adapters. A role with no URL runs in this process."""
 
 import asyncio
+import copy
 import gc
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -34,6 +36,7 @@ class Backends:
         self._servers: dict[str, Server] = {}
         self._services: dict[str, RemoteEmbedder | RemoteRetriever] = {}
         self._local_chats: dict[str, LocalChat] = {}
+        self._views: dict[tuple[str, ...], Backends] = {}
         embedder = self._embedder()
         self._searcher = self._retriever(bases, embedder)
         chats = (settings.vlm, settings.aggregator, settings.expstar)
@@ -60,8 +63,19 @@ class Backends:
         await asyncio.to_thread(self._worker.close)  # first, since it may be calling the embedder
         for server in set(self._servers.values()):
             await server.close()
-        for service in self._services.values():
-            await service.channel.close()
+        for view in (self, *self._views.values()):
+            for service in view._services.values():
+                await service.channel.close()
+
+    def searching(self, bases: Sequence[KnowledgeBase | str]) -> "Backends":
+        """The same models, with other bases. It is closed with this one."""
+        key = tuple(base if isinstance(base, str) else base.fingerprint for base in bases)
+        if key not in self._views:
+            view = self._views[key] = copy.copy(self)
+            view._services = dict(self._services)
+            view._searcher = view._retriever(bases, self.models.embedder)
+            view.models = replace(self.models, retriever=view._searcher)
+        return self._views[key]
 
     async def check(self, roles: Sequence[str]) -> dict[str, str]:
         """Ask each of these roles' servers once. Returns what identifies its weights."""

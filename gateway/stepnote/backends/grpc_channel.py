@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import grpc
 from grpc import StatusCode
 
+from stepnote.backends.oversight import OVERSEER
 from stepnote.errors import InputError, ModelError, StepnoteError
 from stepnote.pipeline.ports import BadReply
 from stepnote.settings.schema import Service
@@ -66,15 +67,18 @@ class Channel:
     ) -> Reply:
         """Every call only reads, so any may be sent again. Cancelling this cancels it there too."""
         patience = self._settings.patience if patient else 0
-        pause, give_up_at = _FIRST_PAUSE, None
+        pause, give_up_at, overseer = _FIRST_PAUSE, None, OVERSEER.get()
         # The slot is held through the pauses, so that a full service gets fewer requests.
         async with self._slots:
             while True:
+                await overseer.permit()
                 try:
                     reply = await method(self._open())(request, timeout=self._settings.timeout)
                 except grpc.aio.AioRpcError as error:
                     cause, remedy = self._passing(error)
+                    overseer.waiting_for(self.name)
                 else:
+                    overseer.answered(self.name)
                     self._is_away = False
                     return reply
                 # From the first failure, so that one stalled call is sent again.

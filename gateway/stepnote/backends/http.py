@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from stepnote.backends.oversight import OVERSEER
 from stepnote.errors import ModelError
 from stepnote.pipeline.ports import BadReply
 from stepnote.settings.schema import Role
@@ -109,6 +110,8 @@ class Server:
             if response.status_code != 500 or retries == _RETRIES_OF_A_FAULT:
                 break
             await asyncio.sleep(_FIRST_PAUSE * 2**retries)
+        if response.status_code == 500:
+            await self.check()  # if that fails as well, the server is at fault and not the request
         answer = self._body(response)
         answered_as = answer.get("model") if isinstance(answer, dict) else None
         if self._identity and (self._is_away or answered_as != self._answered_as):
@@ -123,16 +126,19 @@ class Server:
         self, method: str, path: str, limit: float, **request: Any
     ) -> httpx.Response:
         waited, pause = 0.0, _FIRST_PAUSE
-        patience = self.role.patience
+        patience, overseer = self.role.patience, OVERSEER.get()
         # The slot is held through the pauses, so that a full server gets fewer requests.
         async with self._slots:
             answers = self._answers
             while True:
+                await overseer.permit()
                 try:
                     response = await self._once(method, path, limit, request)
                     self._answers += 1
+                    overseer.answered(self.name)
                     return response
                 except _Unavailable as error:
+                    overseer.waiting_for(self.name)
                     if answers != self._answers:  # it is full of our own work, and getting on
                         waited, answers = 0.0, self._answers
                     # The first attempt is free, so that one stalled request is sent again.
@@ -168,7 +174,7 @@ class Server:
         if status in (429, 503, 529):
             remedy = f"wait for it or {ease_it}"
             raise _Unavailable(f"status {status}: full or starting", remedy, wait=_asked(response))
-        if status in (408, 502, 504):
+        if status in (408, 502, 504) or (status == 500 and method == "GET"):
             raise _Unavailable(f"status {status}", start_it)
         return response
 

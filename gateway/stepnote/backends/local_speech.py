@@ -34,7 +34,7 @@ class LocalSpeech:
             if language and language not in self._whisper.supported_languages:
                 raise InputError(
                     f"{self._model} cannot hear the language {language!r}; correct "
-                    "--spoken-language, or give an English transcript with --transcript."
+                    "the spoken language, or give an English transcript."
                 )
             segments, heard = self._whisper.transcribe(
                 audio,

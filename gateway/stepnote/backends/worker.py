@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from stepnote.backends.oversight import OVERSEER
 from stepnote.errors import ModelError, StepnoteError
 from stepnote.hub import first_line
 
@@ -17,6 +18,10 @@ Checkpoint = Callable[[], None]
 
 class _Abandoned(Exception):
     pass
+
+
+class ModelCrashed(ModelError):
+    """A model in this process failed, perhaps because of what it was given."""
 
 
 class Worker:
@@ -36,12 +41,13 @@ class Worker:
             abandoned.set()
 
     async def run_model(self, model: str, work: Callable[[Checkpoint], T]) -> T:
+        await OVERSEER.get().permit()
         try:
             return await self.run(work)
         except StepnoteError:
             raise
         except Exception as error:  # each engine has errors of its own, with no common base
-            raise ModelError(
+            raise ModelCrashed(
                 f"{model} failed ({first_line(error)}); check that it suits its role and that "
                 "memory is free, or run `stepnote doctor`."
             ) from error

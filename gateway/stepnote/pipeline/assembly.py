@@ -57,13 +57,12 @@ def _findings(heard: Heard, outline: Outlined, steps: Sequence[Step]) -> list[No
         basis = "your step list and the picture" if labelled else "the picture alone"
         found["picture_only"] = (
             f"There is no narration to go on, so the steps come from {basis}. "
-            "A transcript (--transcript) gives far better steps, and notes."
+            "A transcript gives far better steps, and notes."
         )
     if heard.transcript and any(flag.code == "translated" for s in steps for flag in s.flags):
         found["translated"] = (
             f"The narration is in {name_of(heard.transcript.language)}, and these models translate "
-            "it badly, so every step is flagged and has no note. Give an English transcript with "
-            "--transcript."
+            "it badly, so every step is flagged and has no note. Give an English transcript."
         )
     if not outline.is_procedure:
         found["not_a_procedure"] = (

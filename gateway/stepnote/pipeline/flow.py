@@ -28,12 +28,14 @@ _UNTITLED = "Untitled video"
 async def run(job: Job, earlier: Iterable[Record] = ()) -> AsyncGenerator[Record, None]:
     """Yield a record for each piece of work that `earlier` does not already hold."""
     kept = list(earlier)
+    outline = next((record for record in kept if isinstance(record, Outlined)), None)
+    if outline and len(outline.spans) == sum(isinstance(record, Finished) for record in kept):
+        return
     heard = next((record for record in kept if isinstance(record, Heard)), None)
     if heard is None:
         yield (heard := await listen(job))
     sentences = await _read(job, heard)
 
-    outline = next((record for record in kept if isinstance(record, Outlined)), None)
     if outline is None:
         yield (outline := await _outline(job, heard, sentences))
 
@@ -65,7 +67,7 @@ async def _outline(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> Out
     title = job.title or await _title(job, heard, sentences)
     warnings = _left_out(sentences, spans) if procedure else []
     if title is None:
-        message = "No usable title was written; run again, or give one with --title."
+        message = "No usable title was written; run the video again, or give it a title."
         warnings.append(Notice(code="model_failed", message=message))
     return Outlined(
         warnings=warnings,

@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from stepnote.document import Cue, Notice, Transcript
+from stepnote.errors import without_addresses
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.languages import language_of, name_of
 from stepnote.pipeline.ports import BadReply, HeardCue
@@ -104,8 +105,8 @@ async def _translate_cues(job: Job, transcript: Transcript, record: Heard) -> li
 
 def _miss(record: Heard, start: float, end: float, error: BadReply) -> None:
     message = (
-        f"What is said from {start:.0f} s to {end:.0f} s is missing ({error}); "
-        "run again, or give an English transcript with --transcript."
+        f"What is said from {start:.0f} s to {end:.0f} s is missing ({without_addresses(error)}); "
+        "run the video again, or give an English transcript."
     )
     record.failed = True
     record.missed.append((start, end))

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from stepnote.document import Cue, Notice, Step, Transcript
+from stepnote.errors import without_addresses
 
 
 class _Record(BaseModel):
@@ -84,7 +85,10 @@ class Finished(_Record):
 
 
 def _model_failed(what: str, cause: object) -> Notice:
-    message = f"No usable {what} was written ({cause}). Run again to retry this step."
+    message = (
+        f"No usable {what} was written ({without_addresses(cause)}). "
+        "Run the video again to retry this step."
+    )
     return Notice(code="model_failed", message=message)
 
 

@@ -6,13 +6,14 @@ import os
 import tomllib
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from platformdirs import user_cache_path
 from pydantic import BaseModel, ValidationError
 
 from stepnote.errors import InputError
 from stepnote.settings.schema import Settings
+from stepnote.settings.serving import Serving
 from stepnote.textfile import read_text
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ _CACHE_VARIABLE = "STEPNOTE_CACHE"
 _PROFILES = files("stepnote") / "profiles"
 
 Layer = dict[str, Any]
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def cache_folder() -> Path:
@@ -32,7 +34,7 @@ def cache_folder() -> Path:
 
 
 def load_settings(profile: str | None = None) -> Settings:
-    chosen = _merge(_from_file(), _from_environment())
+    chosen = {name: v for name, v in _chosen().items() if name not in Serving.model_fields}
     name = profile or str(chosen.get("profile", "cpu"))
     values = _merge(_from_profile(name), chosen) | {"profile": name}
     if isinstance(own := values.get("expstar", {}), dict) and "model" not in own:
@@ -40,8 +42,23 @@ def load_settings(profile: str | None = None) -> Settings:
         lent = values["aggregator"] if isinstance(values["aggregator"], dict) else {}
         values["expstar"] = ({"model": lent.get("model")} if own.get("url") else lent) | own
     _join_conversations(values["prompts"], chosen.get("prompts", {}))
+    return _validated(Settings, values)
+
+
+def load_serving(**server: object) -> Serving:
+    """The settings of the API and its workers. The keywords are flags for the `server` table."""
+    chosen = {name: v for name, v in _chosen().items() if name in Serving.model_fields}
+    flags = {"server": {name: value for name, value in server.items() if value is not None}}
+    return _validated(Serving, _merge(chosen, flags) if flags["server"] else chosen)
+
+
+def _chosen() -> Layer:
+    return _merge(_from_file(), _from_environment())
+
+
+def _validated(kind: type[Model], values: Layer) -> Model:
     try:
-        return Settings.model_validate(values)
+        return kind.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
         path = [str(part) for part in problem["loc"]]
@@ -119,7 +136,7 @@ def _is_setting(path: list[str]) -> bool:
     def is_section(kind: object) -> bool:
         return isinstance(kind, type) and issubclass(kind, BaseModel)
 
-    kind: Any = Settings
+    kind: Any = Serving if path[0] in Serving.model_fields else Settings
     for part in path:
         if not is_section(kind) or part not in kind.model_fields:
             return False

@@ -1,0 +1,137 @@
+"""The settings of the API and its workers. None of them changes a result."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    field_validator,
+)
+
+TENANT_PATTERN = r"^[a-z0-9][a-z0-9-]{0,62}$"
+
+
+def _listed(value: object) -> object:
+    """A variable gives a list with commas."""
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _parsed(value: object) -> object:
+    """A variable gives a table as JSON."""
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.query:
+        raise ValueError("it must look like https://host.example")
+    return url.rstrip("/")
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Server(_Section):
+    host: str = "127.0.0.1"
+    port: int = Field(default=8080, ge=0, le=65535)
+    data: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
+        default_factory=lambda: user_data_path("stepnote", appauthor=False)
+    )
+    public_url: WebAddress | None = None
+    # Names, addresses and networks that fetches and webhooks may reach although they are private.
+    allow_private: Annotated[list[str], BeforeValidator(_listed)] = []
+
+
+class Database(_Section):
+    url: SecretStr | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _is_postgresql(cls, url: SecretStr | None) -> SecretStr | None:
+        scheme = url and url.get_secret_value().partition("://")[0]
+        if scheme not in (None, "postgres", "postgresql", "postgresql+psycopg"):
+            raise ValueError("it must look like postgresql://user:password@host/database")
+        return url
+
+
+class Queue(_Section):
+    url: SecretStr | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _is_redis(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://")):
+            raise ValueError("it must look like redis://host:6379/0")
+        return url
+
+
+class Storage(_Section):
+    bucket: str | None = None
+    endpoint: WebAddress | None = None
+    region: str | None = None
+    access_key: SecretStr | None = None
+    secret_key: SecretStr | None = None
+
+
+class Limits(_Section):
+    video_bytes: int = Field(default=10 * 2**30, ge=1)
+    video_seconds: float = Field(default=5 * 3600, gt=0)
+    unfinished_jobs: int = Field(default=20_000, ge=1)  # for each tenant, as is the next
+    requests_per_minute: int = Field(default=6000, ge=1)
+
+
+class Jobs(_Section):
+    at_once: int | None = Field(default=None, ge=1)  # in one worker
+    lease: float = Field(default=60, ge=2)
+    tries: int = Field(default=3, ge=1)
+    pause: float = Field(default=10, ge=0)  # before a job is tried again
+    outage: float = Field(default=6 * 3600, gt=0)  # for which a job waits for its models
+    stall: float = Field(default=3600, gt=0)  # without progress, after which a job counts as hung
+    keep_videos_days: float | None = Field(default=None, ge=0)
+    keep_days: float | None = Field(default=None, gt=0)
+    # The schedule that the Standard Webhooks specification suggests.
+    webhook_pauses: Annotated[list[Annotated[float, Field(ge=0)]], BeforeValidator(_listed)] = [
+        *(5, 300, 1800),
+        *(hours * 3600 for hours in (2, 5, 10, 14, 20, 24)),
+    ]
+
+
+class Tenant(_Section):
+    # What a job calls a base, and its folder or its name on the retriever service.
+    kb: dict[str, str] = {}
+    unfinished_jobs: int | None = Field(default=None, ge=1)
+    requests_per_minute: int | None = Field(default=None, ge=1)
+
+
+class Serving(_Section):
+    server: Server = Field(default_factory=Server)
+    database: Database = Database()
+    queue: Queue = Queue()
+    storage: Storage = Storage()
+    limits: Limits = Limits()
+    jobs: Jobs = Jobs()
+    tenants: Annotated[
+        dict[Annotated[str, Field(pattern=TENANT_PATTERN)], Tenant], BeforeValidator(_parsed)
+    ] = {}
+
+    @field_validator("storage")
+    @classmethod
+    def _names_its_bucket(cls, storage: Storage) -> Storage:
+        if storage != Storage() and not storage.bucket:
+            raise ValueError("it needs a bucket")
+        return storage
+
+    def tenant(self, name: str) -> Tenant:
+        return self.tenants.get(name, Tenant())
