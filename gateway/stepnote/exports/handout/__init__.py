@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from stepnote.document import Document, Source
+from stepnote.document import Document, Source, Step
 from stepnote.exports import wording
 from stepnote.exports.credits import source_name
 from stepnote.exports.format import Media
@@ -66,9 +66,15 @@ def _template() -> "Template":
     )
     environment.filters.update(line=one_line, date=_date)
     environment.globals.update(
-        wording=wording, clock=clock, time_range=time_range, time_link=time_link
+        wording=wording, further=_further, clock=clock, time_range=time_range, time_link=time_link
     )
     return environment.get_template("page.html")
+
+
+def _further(step: Step) -> str:
+    """The fuller account stands under the instruction, so it need not open by repeating it."""
+    instruction, fuller = one_line(step.instruction), wording.detail(step)
+    return fuller.removeprefix(f"{instruction} ") if instruction.endswith(".") else fuller
 
 
 def _date(moment: str) -> str:
