@@ -47,10 +47,10 @@ PLAYABLE = {
 COPIED = {
     "quicktime": clip("mov"),
     "matroska": clip("matroska"),
-    "fragments": clip(muxing=FRAGMENTS),
+    "fragments": clip(muxing=FRAGMENTS, video={"max_b_frames": 1}),
     "late clock": clip("mpegts", offset=3600),
     "ac3 sound": clip(sound_codec="ac3", layout="5.1"),
-    "late sound": clip("matroska", sound_spans=((1, None),)),
+    "late sound": clip(sound_spans=((1, None),)),
     "gap in sound": clip("matroska", sound_spans=((0, 1), (2, None))),
 }
 ENCODED = {
@@ -101,7 +101,7 @@ def test_a_copy_plays_and_keeps_the_times_of_picture_and_sound(name, source, tar
         assert pixels(target) == pixels(source)
 
 
-def test_late_sound_is_padded_since_browsers_ignore_its_start(source, target):
+def test_late_sound_is_padded_with_silence(source, target):
     write_playable(COPIED["late sound"](source), target)
     with av.open(str(target)) as container:
         assert sum(frame.samples for frame in container.decode(audio=0)) >= 3.95 * 48_000

@@ -18,7 +18,7 @@ _H264_PROFILES = ("Constrained Baseline", "Baseline", "Main", "High")
 _AAC_PROFILES = ("LC", "HE-AAC", "HE-AACv2")
 _LONG_SIDE, _SHORT_SIDE = 4096, 2304  # what hardware decoders take
 _MOST_CHANNELS = 6
-_SOUND_SLIP = 0.05
+SOUND_SLIP = 0.05
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _shape(frame: VideoFrame) -> tuple[int, int, str]:
 
 
 def _sound_is_unbroken(timeline: Timeline) -> bool:
-    """Browsers play sound end to end, so a late start or a gap would put it out of step."""
+    """A player that joins the packets end to end is out of step after a late start or a gap."""
     latest, expected = None, 0.0
     for packet in timeline.packets():
         if packet.stream is not timeline.sound:
@@ -103,7 +103,7 @@ def _sound_is_unbroken(timeline: Timeline) -> bool:
         time = timeline.packet_time(packet)
         if time is None or not packet.duration or packet.is_corrupt:
             return False
-        if time - expected > _SOUND_SLIP or (latest is not None and time <= latest):
+        if time - expected > SOUND_SLIP or (latest is not None and time <= latest):
             return False
         latest, expected = time, time + packet.duration * float(packet.time_base)
     return latest is not None

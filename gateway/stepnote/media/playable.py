@@ -4,10 +4,11 @@ import tempfile
 from pathlib import Path
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from stepnote.media.container import clock_start, open_container, refusal
-from stepnote.media.copying import copyable, picture_suits, sound_suits
+from stepnote.media.copying import SOUND_SLIP, copyable, picture_suits, sound_suits
 from stepnote.media.encoding import write_mp4
 from stepnote.media.probe import probe
 from stepnote.media.timeline import SAME_TIME, Timeline, open_timeline
@@ -46,6 +47,7 @@ def is_playable(path: Path) -> bool:
         if kind not in _CODECS or not _has_no_other_tracks(timeline):
             return False
         pictures, sounds = _CODECS[kind]
+        sound = timeline.sound
         # A live recorder writes neither a length nor an index, so a player cannot seek.
         is_finished = (
             timeline.picture.frames if kind == "video/mp4" else timeline.container.duration
@@ -56,7 +58,7 @@ def is_playable(path: Path) -> bool:
             and abs(clock_start(timeline.container)) + abs(time) <= _OPUS_DELAY + SAME_TIME
             and picture_suits(timeline.picture, first, pictures)
             and (kind == "video/mp4" or not first.rotation)
-            and (timeline.sound is None or sound_suits(timeline.sound, sounds))
+            and (sound is None or (sound_suits(sound, sounds) and not _starts_late(sound)))
         )
 
 
@@ -84,6 +86,10 @@ def _media_type(path: Path, container: InputContainer) -> str:
         with path.open("rb") as file:
             return "video/webm" if _WEBM_DOCUMENT_TYPE in file.read(64) else "video/x-matroska"
     return _OTHER_TYPES.get(names[0], "application/octet-stream")
+
+
+def _starts_late(sound: AudioStream) -> bool:
+    return (sound.start_time or 0) * float(sound.time_base or 0) > SOUND_SLIP
 
 
 def _has_no_other_tracks(timeline: Timeline) -> bool:
