@@ -5,6 +5,11 @@ import pytest
 
 import stepnote  # noqa: F401  (turns telemetry off before any test imports a library)
 
+# With a gRPC server in this process, its fork handlers can crash a program that a test starts.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
+pytest_plugins = ["tests.stack.fixtures"]
+
 ROOT = Path(__file__).parent.parent
 OPTIONAL_DATA = "the optional third-party data is not in ../shared/data"
 

@@ -17,6 +17,11 @@ class Request:
     path: str
     headers: dict
     body: dict  # the JSON, or the fields of a form
+    connection: socket.socket | None = None
+
+    @property
+    def is_chat(self):
+        return "messages" in self.body
 
     @property
     def question(self):
@@ -64,7 +69,7 @@ class FakeServer:
         self.requests = []
         self.listing = failure(404)  # the answer to GET /models
         self.closing = threading.Event()  # wait on it to leave a request unanswered
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.fake = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
 
@@ -99,6 +104,10 @@ class FakeServer:
         return completion(PROMPTS[asked.name]["yes" if answer >= 0.5 else "no"])
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self._send(self.server.fake.listing)
@@ -107,7 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(int(self.headers["Content-Length"]))
         kind = self.headers["Content-Type"]
         body = json.loads(data) if kind == "application/json" else _form(kind, data)
-        self._send(self.server.fake.handle(Request(self.path, dict(self.headers), body)))
+        request = Request(self.path, dict(self.headers), body, self.connection)
+        self._send(self.server.fake.handle(request))
 
     def _send(self, response):
         content = response.body

@@ -20,6 +20,8 @@ from stepnote.pipeline.assembly import assemble
 from stepnote.pipeline.job import Job, OnProgress
 from stepnote.pipeline.records import Heard, Outlined, Record
 
+PREPARING = "Preparing the models"
+
 _SAMPLE_EVERY = 0.5
 
 
@@ -49,7 +51,7 @@ async def run_video(
     with tempfile.TemporaryDirectory(prefix="stepnote-", dir=scratch) as folder:
         recording, speech = await _read(inputs, Path(folder), on_progress)
         roles = _roles(inputs, has_speech=bool(speech))
-        on_progress("Preparing the models", 0, 1)
+        on_progress(PREPARING, 0, 1)
         revisions = await asyncio.to_thread(backends.prepare, roles)
         revisions |= {name: served[name] for name in roles if name in served}
         records: list[Record] = []

@@ -37,6 +37,11 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     _export(commands.add_parser("export", help="write a result in another format"))
     _profile(commands.add_parser("doctor", help="check the installation, models and servers"))
     _kb(commands.add_parser("kb", help="build or search a knowledge base"))
+    _serve(commands.add_parser("serve", help="serve the web page and the REST API"))
+    _review(commands.add_parser("review", help="open a result in the web page, to correct it"))
+    _data(commands.add_parser("worker", help="run jobs from a cluster's queue"))
+    _data(commands.add_parser("migrate", help="create or upgrade the database and the bucket"))
+    _keys(commands.add_parser("keys", help="create, list or revoke API keys"))
     return parser.parse_args(argv, argparse.Namespace(debug=False))
 
 
@@ -90,6 +95,38 @@ def _kb(parser: argparse.ArgumentParser) -> None:
     add("base", type=Path, metavar="DIR")
     add("query", type=_text, metavar="QUERY")
     add("--json", action="store_true", help="print a JSON list")
+
+
+def _serve(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--host", metavar="ADDRESS", help="default: 127.0.0.1; any other needs a key")
+    add("--port", type=int, metavar="N", help="default: 8700")
+    _data(parser)
+
+
+def _review(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("document", type=Path, metavar="DOCUMENT")
+    add("--video", required=True, type=Path, metavar="FILE")
+    add("--port", type=int, metavar="N", help="default: any free one")
+    add("--no-browser", dest="browser", action="store_false", help="only print the address")
+    _data(parser)
+
+
+def _keys(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    create = actions.add_parser("create", help="print a new key, once")
+    create.add_argument("--tenant", default="default", metavar="NAME", help="default: default")
+    create.add_argument("--name", type=_text, metavar="TEXT", help="shown on its edits")
+    listing = actions.add_parser("list", help="show each key's id, tenant and name")
+    revoke = actions.add_parser("revoke", help="refuse a key from now on")
+    revoke.add_argument("key", type=_text, metavar="ID")
+    for action in (create, listing, revoke):
+        _data(action)
+
+
+def _data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, metavar="DIR", help="the server's own folder")
 
 
 def _companions(parser: argparse.ArgumentParser) -> None:

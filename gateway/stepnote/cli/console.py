@@ -1,14 +1,13 @@
 """Messages and progress, on standard error."""
 
 import logging
-import os
 import sys
 import time
-import warnings
 from types import TracebackType
 from typing import Self
 
 from stepnote.exports.wording import one_line
+from stepnote.logs import quieten_libraries
 
 _LOG_EVERY = 10.0  # seconds between progress lines where there is no terminal
 
@@ -35,10 +34,7 @@ def show_logs(*, debug: bool) -> None:
     log.handlers = [_Handler()]
     log.setLevel(logging.DEBUG if debug else logging.INFO)
     if not debug:
-        warnings.simplefilter("ignore")
-        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-        os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        quieten_libraries()
 
 
 def clock(seconds: float) -> str:

@@ -9,7 +9,7 @@ from av.audio.stream import AudioStream
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
-from stepnote.media.screen import _is_mirrored
+from stepnote.media.screen import is_mirrored
 from stepnote.media.timeline import SAME_TIME, Timeline, open_timeline
 
 # AVI and its like do not say when each frame is shown.
@@ -40,7 +40,7 @@ def picture_suits(stream: VideoStream, first: VideoFrame, codecs: Collection[str
         and long_side <= _LONG_SIDE
         and short_side <= _SHORT_SIDE
         and first.rotation % 90 == 0
-        and not _is_mirrored(first)
+        and not is_mirrored(first)
     )
 
 

@@ -22,7 +22,7 @@ class Screen:
         pixel_aspect = float(stream.sample_aspect_ratio or 1)
         self._pixel_aspect = pixel_aspect if 1 / 4 <= pixel_aspect <= 4 else 1.0
         self._quarter_turns = round(first.rotation / 90) % 4
-        self._mirrored = _is_mirrored(first)
+        self._mirrored = is_mirrored(first)
         self._reformatter = VideoReformatter()
         width, height = first.width * self._pixel_aspect, first.height
         scale = min(1.0, longest_side / max(width, height)) if longest_side else 1.0
@@ -63,7 +63,7 @@ def _whole(pixels: float) -> int:
     return max(1, round(pixels))
 
 
-def _is_mirrored(frame: VideoFrame) -> bool:
+def is_mirrored(frame: VideoFrame) -> bool:
     """PyAV reports the display matrix's rotation but not its flip."""
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:

@@ -45,7 +45,7 @@ class _Section(BaseModel):
 
 class Server(_Section):
     host: str = "127.0.0.1"
-    port: int = Field(default=8080, ge=0, le=65535)
+    port: int = Field(default=8700, ge=0, le=65535)
     data: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
         default_factory=lambda: user_data_path("stepnote", appauthor=False)
     )
@@ -99,6 +99,7 @@ class Jobs(_Section):
     pause: float = Field(default=10, ge=0)  # before a job is tried again
     outage: float = Field(default=6 * 3600, gt=0)  # for which a job waits for its models
     stall: float = Field(default=3600, gt=0)  # without progress, after which a job counts as hung
+    playable_copies: bool = True
     keep_videos_days: float | None = Field(default=None, ge=0)
     keep_days: float | None = Field(default=None, gt=0)
     # The schedule that the Standard Webhooks specification suggests.

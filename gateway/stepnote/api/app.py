@@ -1,0 +1,104 @@
+"""Puts the routes together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from pydantic.json_schema import models_json_schema
+
+from stepnote.api import examples, problems
+from stepnote.api.guard import Guard
+from stepnote.api.routes import (
+    batches,
+    documents,
+    health,
+    jobs,
+    links,
+    media,
+    page,
+    search,
+    videos,
+    webhooks,
+)
+from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.housekeeping import keep_house
+from stepnote.jobs.queues.embedded import supervise
+from stepnote.jobs.requests import JobRequest
+
+_EVERYWHERE = (
+    *("malformed_request", "unauthorized", "forbidden", "too_large", "invalid_request"),
+    *("rate_limited", "unavailable"),
+)
+
+
+def create_app(deployment: Deployment) -> FastAPI:
+    app = FastAPIOffline(
+        title="stepnote",
+        version=version("stepnote"),
+        description=_description(deployment),
+        redoc_url=None,
+        static_url="/ui/docs",
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+        lifespan=_in_the_background,
+    )
+    app.state.deployment = deployment
+    app.add_middleware(Guard, deployment=deployment)
+    problems.handle_errors(app)
+
+    v1 = APIRouter(prefix="/v1", responses=problems.documented(*_EVERYWHERE))
+    for module in (videos, jobs, documents, links, search, batches, webhooks):
+        v1.include_router(module.router)
+    for router in (v1, health.router, media.router, page.router):
+        app.include_router(router)
+    app.mount("/ui/static", StaticFiles(directory=page.FILES))
+    _complete_the_description(app)
+    return app
+
+
+@asynccontextmanager
+async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
+    deployment: Deployment = app.state.deployment
+    tasks = [asyncio.create_task(keep_house(deployment))]
+    if url := deployment.serving.queue.url:
+        from stepnote.jobs.queues.celery import Waker
+
+        deployment.wake_workers = Waker(url.get_secret_value())
+    else:
+        tasks.append(asyncio.create_task(supervise(deployment)))
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _description(deployment: Deployment) -> str:
+    limits = deployment.serving.limits
+    return (
+        "Send a how-to video, and get its timed steps with sourced principles and safety notes. "
+        "Models write them, so a person must check a document before a class uses it.\n\n"
+        f"This server takes videos of up to {limits.video_bytes:,} bytes and "
+        f"{limits.video_seconds:,.0f} seconds. An `Idempotency-Key` lasts as long as what it made."
+    )
+
+
+def _complete_the_description(app: FastAPI) -> None:
+    """With what FastAPI cannot see, since the guard and the routes handle it themselves."""
+    description = app.openapi()
+    _, unseen = models_json_schema(
+        [(JobRequest, "validation"), (problems.Problem, "validation")],
+        ref_template="#/components/schemas/{model}",
+    )
+    components = description["components"]
+    components["schemas"] |= unseen["$defs"]
+    for name, example in examples.SCHEMAS.items():
+        components["schemas"][name]["examples"] = [example]
+    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    description["security"] = [{"key": []}]

@@ -1,0 +1,68 @@
+"""What a route is given: the stores, and a caller who may use that route."""
+
+import re
+from typing import Annotated
+
+from fastapi import Depends, Header, Request
+
+from stepnote.jobs.access import Caller
+from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.errors import Refusal, not_found
+
+
+async def _deployment(request: Request) -> Deployment:
+    deployment: Deployment = request.app.state.deployment
+    return deployment
+
+
+async def _anyone(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    if caller.job_id and request.path_params.get("job_id", caller.job_id) != caller.job_id:
+        raise not_found("job")
+    return caller
+
+
+Anyone = Annotated[Caller, Depends(_anyone)]
+
+
+async def _editor(caller: Anyone) -> Caller:
+    if caller.role == "view":
+        raise Refusal("forbidden", "This link only shows the lesson; ask for one to edit it.")
+    return caller
+
+
+async def _tenant(caller: Anyone) -> str:
+    if caller.role != "tenant":
+        raise Refusal("forbidden", "A link does not reach this; use an API key.")
+    return caller.tenant
+
+
+async def _idempotency_key(
+    idempotency_key: Annotated[
+        str | None, Header(description="The same request under the same key is done once.")
+    ] = None,
+) -> str | None:
+    if idempotency_key is None:
+        return None
+    key = re.sub(r'^"(.*)"$', r"\1", idempotency_key.strip())
+    if not re.fullmatch(r"[ -~]{1,255}", key):
+        raise Refusal("invalid_request", "Idempotency-Key must be 1 to 255 ASCII characters.")
+    return key
+
+
+async def _seen_revision(
+    if_match: Annotated[str | None, Header(description="The document's ETag.")] = None,
+) -> str:
+    if not if_match or if_match.strip() == "*":
+        raise Refusal(
+            "revision_required", "Send If-Match, with the ETag of the document that you have read."
+        )
+    # A proxy that compresses a reply marks its ETag as weak.
+    return if_match.strip().removeprefix("W/").strip('"')
+
+
+Stores = Annotated[Deployment, Depends(_deployment)]
+Editor = Annotated[Caller, Depends(_editor)]
+Tenant = Annotated[str, Depends(_tenant)]
+IdempotencyKey = Annotated[str | None, Depends(_idempotency_key)]
+SeenRevision = Annotated[str, Depends(_seen_revision)]

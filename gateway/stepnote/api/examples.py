@@ -1,0 +1,133 @@
+"""For the OpenAPI page: examples, and the bodies that routes read or write by themselves."""
+
+import json
+from typing import Any
+
+from fastapi.openapi.models import Example
+
+from stepnote.exports import FORMATS
+
+
+def _schema(name: str) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _body(content: dict[str, Any], *, required: bool = True) -> dict[str, Any]:
+    return {"requestBody": {"required": required, "content": content}}
+
+
+def _answer(description: str, content: dict[str, Any]) -> dict[int | str, dict[str, Any]]:
+    return {200: {"description": description, "content": content}}
+
+
+_FILE = {"type": "string", "format": "binary"}
+_TEXT = {"type": "string"}
+_URL = "https://media.school.example/indicator.mp4"
+_WHEN = "2026-03-02T09:15:00Z"
+_STEP = {
+    "id": "s2",
+    "kind": "action",
+    "start": 10.0,
+    "end": 18.0,
+    "instruction": "Cover the pieces with 200 mL of boiling water.",
+    "procedure": None,
+    "principle": None,
+    "safety": {
+        "text": "Boiling water can burn your skin.",
+        "sources": [{"kind": "narration", "quote": "Be careful, it can burn your skin."}],
+    },
+    "flags": [],
+}
+_DOCUMENT = {"title": "Red cabbage indicator", "duration": 45.0, "steps": [_STEP]}
+_JOB = {
+    "id": "job_064c0d1f2a3b4c5d6e7f8091a2b3c4d5",
+    "status": "running",
+    "custom_id": "chem-101",
+    "metadata": {"course": "Year 7"},
+    "options": {"title": "Red cabbage indicator"},
+    "batch_id": None,
+    "video_id": "video_064c0d1f2a3b4b5d6e7f8091a2b3c4d5",
+    "title": "Red cabbage indicator",
+    "duration": 45.0,
+    "progress": {"stage": "Writing the steps", "fraction": 0.17, "steps_done": 1, "steps_total": 6},
+    "tries": 0,
+    "flags": {},
+    "steps": [_STEP],
+    **dict.fromkeys(("created_at", "updated_at", "started_at"), _WHEN),
+    **dict.fromkeys(("waiting", "error", "revision", "approval", "finished_at")),
+}
+_REQUEST = {name: _JOB[name] for name in ("custom_id", "metadata", "options")} | {"video_url": _URL}
+_BATCH_FILES = {
+    "text/csv": {
+        "schema": _TEXT,
+        "example": f"custom_id,video_url,title,notes\nchem-101,{_URL},Red cabbage indicator,yes\n",
+    },
+    "application/x-ndjson": {"schema": _TEXT, "example": f"{json.dumps(_REQUEST)}\n"},
+}
+
+SCHEMAS = {
+    "Job": _JOB,
+    "Document": _DOCUMENT,
+    "Video": {"id": _JOB["video_id"], "size": 540_000, "duration": 45.0, "created_at": _WHEN},
+    "Batch": {
+        "id": "batch_064c0d1f2a3b4a5d6e7f8091a2b3c4d5",
+        "status": "running",
+        "total": 3000,
+        "counts": {"queued": 1792, "running": 8, "succeeded": 1197, "failed": 3, "cancelled": 0},
+        "seconds_remaining": 5400,
+        "warnings": [],
+        "created_at": _WHEN,
+        "finished_at": None,
+    },
+}
+VIDEO_BODY = _body({"application/octet-stream": {"schema": _FILE}})
+JOB_BODY = _body(
+    {
+        "application/json": {
+            "schema": _schema("JobRequest"),
+            "examples": {
+                "By URL": {"value": _REQUEST},
+                "By key, with steps": {
+                    "value": {
+                        "video_key": "my-school/indicator.mp4",
+                        "steps": [{"start": 5, "end": 10}, {"start": 10, "end": 18}],
+                    }
+                },
+            },
+        },
+        "multipart/form-data": {
+            "schema": {
+                "type": "object",
+                "required": ["video"],
+                "properties": {
+                    **dict.fromkeys(("video", "transcript", "steps"), _FILE),
+                    "options": _schema("Options"),
+                    "metadata": {"type": "object"},
+                    **dict.fromkeys(("custom_id", "webhook_url"), _TEXT),
+                },
+            }
+        },
+    }
+)
+BATCH_BODY = _body(_BATCH_FILES)
+BATCH_RETRY_BODY = _body(_BATCH_FILES, required=False)
+RETRY = {
+    "As it was": Example(value={}),
+    "With a fresh URL": Example(value={"video_url": f"{_URL}?signature=new"}),
+}
+DOCUMENT = {"One step": Example(value=_DOCUMENT)}
+LINKS = {
+    "For a teacher": Example(value={"kind": "edit", "name": "Ms Okafor", "expires_in": 86_400}),
+    "For a class": Example(value={"kind": "view"}),
+}
+_STREAM = (
+    f"id: 7\nevent: step\ndata: {json.dumps(_STEP)}\n\nevent: job\ndata: {json.dumps(_JOB)}\n\n"
+)
+EVENTS = _answer("Server-sent events.", {"text/event-stream": {"example": _STREAM}})
+_RESULT = json.dumps(_JOB | {"status": "succeeded", "steps": None, "document": _DOCUMENT})
+RESULTS = _answer("One row a line.", {"application/x-ndjson": {"example": f"{_RESULT}\n"}})
+EXPORTS = _answer(
+    "The document.",
+    {kind.media_type.partition(";")[0]: {} for kind in FORMATS.values()}
+    | {"application/json": {"schema": {"anyOf": [_schema("Document"), {"type": "object"}]}}},
+)

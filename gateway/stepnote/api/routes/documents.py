@@ -1,0 +1,119 @@
+"""A job's document: reading it in any format, correcting it, and approving it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Body, Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from stepnote.api import examples
+from stepnote.api.context import Editor, SeenRevision, Stores
+from stepnote.api.problems import documented
+from stepnote.document import Document
+from stepnote.errors import InputError
+from stepnote.exports import FORMATS, get_format
+from stepnote.exports.format import H5P_VERSION
+from stepnote.jobs.errors import Refusal
+from stepnote.jobs.requests import Line, Strict, Url
+from stepnote.jobs.review import editing, exporting
+from stepnote.jobs.review.previews import previews_of
+from stepnote.jobs.views import Job
+
+router = APIRouter(prefix="/jobs/{job_id}", tags=["Documents"])
+
+_READING = ("not_found", "wrong_status")
+_WRITING = (*_READING, "stale_revision", "revision_required")
+_CHUNK = 2**20
+# An export that is opened from this site must never act as this site.
+_INERT = "sandbox allow-popups; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+class Approver(Strict):
+    by: Line | None = Field(default=None, description="The person. The default is the key's name.")
+
+
+@router.get(
+    "/document",
+    response_class=Response,
+    responses=documented(*_READING, "cannot_export") | examples.EXPORTS,
+)
+def get_document(
+    job_id: str,
+    stores: Stores,
+    caller: Editor,
+    format: Annotated[str, Query(json_schema_extra={"enum": list(FORMATS)})] = "json",
+    revision: Annotated[int | None, Query(ge=1, description="1 is the models'.")] = None,
+    video: Annotated[Url | None, Query(description="What the times link to.")] = None,
+    h5p_version: Annotated[str, Query(max_length=20)] = H5P_VERSION,
+) -> Response:
+    """The latest revision, unless another is named. The ETag is its number."""
+    document, number = editing.read(stores, caller.tenant, job_id, revision)
+    try:
+        kind = get_format(format)
+    except InputError as error:
+        raise Refusal("invalid_request", str(error)) from None
+    previews = previews_of(stores, caller.tenant, job_id)
+    with ExitStack() as stack:
+        file = stack.enter_context(stores.scratch.folder()) / "export"
+        exporting.export(
+            stores, document, previews, kind, link=video, h5p_version=h5p_version, target=file
+        )
+        name = re.sub(r"\W+", "-", document.title).strip("-")[:60] or "video"
+        headers = {
+            "ETag": f'"{number}"',
+            "Content-Length": str(file.stat().st_size),
+            "Content-Disposition": f"inline; filename*=UTF-8''{quote(name + kind.suffix)}",
+            "Content-Security-Policy": _INERT,
+        }
+        chunks = _read_then_remove(file, stack.pop_all())
+    return StreamingResponse(chunks, media_type=kind.media_type, headers=headers)
+
+
+def _read_then_remove(path: Path, cleanup: ExitStack) -> Iterator[bytes]:
+    with cleanup, path.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            yield chunk
+
+
+@router.put("/document", responses=documented(*_WRITING))
+def put_document(
+    job_id: str,
+    stores: Stores,
+    caller: Editor,
+    seen: SeenRevision,
+    response: Response,
+    document: Annotated[Document, Body(openapi_examples=examples.DOCUMENT)],
+) -> Document:
+    """Saves a draft as the next revision. `approval`, `duration` and `run` cannot be set."""
+    saved, number = editing.edit(
+        stores, caller.tenant, job_id, document, seen=seen, author=caller.name
+    )
+    response.headers["ETag"] = f'"{number}"'
+    return saved
+
+
+@router.post("/approve", responses=documented(*_WRITING))
+def approve_document(
+    job_id: str,
+    stores: Stores,
+    caller: Editor,
+    seen: SeenRevision,
+    response: Response,
+    approver: Annotated[Approver | None, Body(examples=[{"by": "Ms Okafor"}])] = None,
+) -> Job:
+    """Saves the approved document as the next revision, and sends `job.approved`."""
+    named = approver.by if approver and caller.role == "tenant" else None
+    job = editing.approve(stores, caller.tenant, job_id, seen=seen, by=named or caller.name)
+    response.headers["ETag"] = f'"{job.revision}"'
+    # The platform's own notes on a job are not for a link's holder.
+    return job if caller.role == "tenant" else job.model_copy(update={"metadata": {}})
+
+
+@router.get("/revisions", responses=documented("not_found"))
+def list_revisions(job_id: str, stores: Stores, caller: Editor) -> editing.RevisionPage:
+    return editing.history(stores, caller.tenant, job_id)

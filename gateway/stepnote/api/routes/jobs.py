@@ -1,0 +1,153 @@
+"""Jobs: sending one, following it, and ending it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Header, Query, Request, Response
+from sse_starlette import EventSourceResponse, ServerSentEvent
+from starlette.concurrency import run_in_threadpool
+
+from stepnote.api import bodies, examples
+from stepnote.api.context import IdempotencyKey, Stores, Tenant
+from stepnote.api.problems import documented
+from stepnote.api.routes.videos import UPLOAD_REFUSALS, measured
+from stepnote.jobs import access, ending, listing, submitting
+from stepnote.jobs.checking import ATTACHMENT_BYTES
+from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.errors import Refusal, StoreUnavailable
+from stepnote.jobs.requests import JobRequest, Sources
+from stepnote.jobs.store.tables import FINISHED
+from stepnote.jobs.views import Job
+
+router = APIRouter(prefix="/jobs", tags=["Jobs"])
+
+_FIELD_BYTES = 64_000
+_EVENT_PAUSE = 0.5
+_SOURCE_REFUSALS = ("not_found", "address_not_allowed", "key_not_allowed", "queue_full")
+
+
+@router.post(
+    "",
+    status_code=202,
+    responses=documented(*_SOURCE_REFUSALS, *UPLOAD_REFUSALS),
+    openapi_extra=examples.JOB_BODY,
+)
+async def create_job(
+    request: Request, response: Response, stores: Stores, tenant: Tenant, key: IdempotencyKey
+) -> Job:
+    """Send JSON that says where the video is, or a form that holds it."""
+    if bodies.is_form(request):
+        await run_in_threadpool(submitting.check_room, stores, tenant, key)
+        job = await _submit_form(request, stores, tenant, key)
+    else:
+        what = "The body, which is no multipart form,"
+        asked = bodies.validated(JobRequest, bodies.parse_json(await request.body(), what))
+        job = await run_in_threadpool(submitting.submit, stores, tenant, asked, idempotency_key=key)
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    return job
+
+
+async def _submit_form(request: Request, stores: Deployment, tenant: str, key: str | None) -> Job:
+    files = {"video": stores.serving.limits.video_bytes, **ATTACHMENT_BYTES}
+    limits = files | {name: _FIELD_BYTES for name in JobRequest.model_fields if name not in files}
+    with stores.scratch.folder() as folder:
+        parts = await bodies.receive_form(request, folder, limits)
+        video = parts.pop("video", None)
+        content = {name: part.path.read_bytes() for name, part in parts.items()}
+        fields = {name: _field(name, data) for name, data in content.items() if name not in files}
+        asked = bodies.validated(JobRequest, fields)
+        return await run_in_threadpool(
+            submitting.submit,
+            stores,
+            tenant,
+            asked,
+            upload=await measured(stores, video) if video else None,
+            files={name: data for name, data in content.items() if name in files},
+            idempotency_key=key,
+        )
+
+
+def _field(name: str, data: bytes) -> object:
+    return bodies.parse_json(data, f"The part {name}") if name in ("options", "metadata") else data
+
+
+@router.get("")
+def list_jobs(
+    stores: Stores, tenant: Tenant, wanted: Annotated[listing.Filter, Query()]
+) -> listing.JobPage:
+    """Newest first."""
+    return listing.list_jobs(stores, tenant, wanted)
+
+
+@router.get("/{job_id}", responses=documented("not_found"))
+def get_job(job_id: str, stores: Stores, tenant: Tenant) -> Job:
+    """With its progress, and the steps that are finished."""
+    return listing.get_job(stores, tenant, job_id)
+
+
+@router.get(
+    "/{job_id}/events",
+    response_class=EventSourceResponse,
+    responses=documented("not_found") | examples.EVENTS,
+)
+def follow_job(
+    job_id: str,
+    request: Request,
+    stores: Stores,
+    tenant: Tenant,
+    last_event_id: Annotated[int, Header(ge=0, lt=2**62)] = 0,
+) -> EventSourceResponse:
+    """A `step` event for each finished step, and a `job` event at each change, until it ends."""
+    listing.news(stores, tenant, job_id, 2**62)  # a missing job must be refused before the 200
+    events = _events(stores, request.state.caller, job_id, last_event_id)
+    return EventSourceResponse(events, sep="\n", send_timeout=60)
+
+
+async def _events(
+    stores: Deployment, caller: access.Caller, job_id: str, after: int
+) -> AsyncIterator[ServerSentEvent]:
+    shown: Job | None = None
+    while shown is None or shown.status not in FINISHED:
+        await asyncio.sleep(_EVENT_PAUSE if shown else 0)
+        try:
+            if not await run_in_threadpool(access.is_still_valid, stores.database, caller):
+                return
+            job, steps = await run_in_threadpool(listing.news, stores, caller.tenant, job_id, after)
+        except StoreUnavailable:
+            await asyncio.sleep(_EVENT_PAUSE)
+            continue
+        except Refusal:  # it was deleted
+            return
+        for after, step in steps.items():
+            yield ServerSentEvent(step.model_dump_json(), event="step", id=str(after))
+        if job != shown:
+            yield ServerSentEvent(job.model_dump_json(), event="job")
+        shown = job
+
+
+@router.post("/{job_id}/cancel", responses=documented("not_found", "wrong_status"))
+def cancel_job(job_id: str, stores: Stores, tenant: Tenant) -> Job:
+    """No further model call starts. The finished steps are kept for a retry."""
+    return ending.cancel(stores, tenant, job_id)
+
+
+@router.post(
+    "/{job_id}/retry",
+    status_code=202,
+    responses=documented(*_SOURCE_REFUSALS, "wrong_status", "video_gone", "invalid_input"),
+)
+def retry_job(
+    job_id: str,
+    stores: Stores,
+    tenant: Tenant,
+    sources: Annotated[Sources | None, Body(openapi_examples=examples.RETRY)] = None,
+) -> Job:
+    """Queues a failed or cancelled job again. The body may replace its inputs."""
+    return submitting.retry(stores, tenant, job_id, sources or Sources())
+
+
+@router.delete("/{job_id}", status_code=204, responses=documented("not_found"))
+def delete_job(job_id: str, stores: Stores, tenant: Tenant) -> None:
+    """With its documents, its links, and its video unless another job has that too."""
+    ending.delete(stores, tenant, job_id)

@@ -1,0 +1,36 @@
+"""Links for teachers and learners, who have no key."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Request
+
+from stepnote.api import examples
+from stepnote.api.context import Stores, Tenant
+from stepnote.api.problems import documented
+from stepnote.jobs.review import links
+
+router = APIRouter(prefix="/jobs/{job_id}/links", tags=["Links"])
+
+
+@router.post("", status_code=201, responses=documented("not_found", "wrong_status"))
+def create_link(
+    job_id: str,
+    request: Request,
+    stores: Stores,
+    tenant: Tenant,
+    wanted: Annotated[links.LinkRequest, Body(openapi_examples=examples.LINKS)],
+) -> links.Link:
+    """`edit` lets a named person correct and approve. `view` shows the approved revision."""
+    site = stores.serving.server.public_url or str(request.base_url).rstrip("/")
+    return links.mint(stores, tenant, job_id, wanted, site=site)
+
+
+@router.get("", responses=documented("not_found"))
+def list_links(job_id: str, stores: Stores, tenant: Tenant) -> links.LinkPage:
+    """Those that still work."""
+    return links.list_links(stores, tenant, job_id)
+
+
+@router.delete("/{link_id}", status_code=204, responses=documented("not_found"))
+def revoke_link(job_id: str, link_id: str, stores: Stores, tenant: Tenant) -> None:
+    links.revoke(stores, tenant, job_id, link_id)

@@ -1,0 +1,76 @@
+"""Our own page, and what only it needs. All of this is private."""
+
+from dataclasses import asdict
+from pathlib import Path
+from urllib.parse import urlencode
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse
+
+from stepnote.api.context import Anyone, Stores
+from stepnote.exports import FORMATS
+from stepnote.exports.safety import before_you_start
+from stepnote.jobs import access
+from stepnote.jobs.review import editing
+from stepnote.jobs.review.previews import previews_of
+
+router = APIRouter(include_in_schema=False)
+
+FILES = Path(__file__).parents[1] / "page"
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "media-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'"
+)
+
+
+def _page(name: str, *, embeddable: bool, status: int = 200) -> FileResponse:
+    policy = _POLICY if embeddable else f"{_POLICY}; frame-ancestors 'none'"
+    headers = {"Content-Security-Policy": policy, "Cache-Control": "no-store"}
+    return FileResponse(FILES / name, status, headers)
+
+
+@router.get("/")
+def home() -> FileResponse:
+    return _page("index.html", embeddable=False)
+
+
+@router.get("/ui/links/{token}")
+def open_link(token: str, stores: Stores) -> FileResponse:
+    caller = access.by_token(stores.database, token)
+    if caller is None or caller.job_id is None:
+        return _page("expired.html", embeddable=True, status=404)
+    return _page("learn.html" if caller.role == "view" else "index.html", embeddable=True)
+
+
+@router.get("/ui/api/session")
+def session(stores: Stores, caller: Anyone) -> dict[str, object]:
+    serving = stores.serving
+    return {
+        "role": caller.role,
+        "name": caller.name,
+        "job_id": caller.job_id,
+        "has_key": caller.credential is not None,
+        "formats": list(FORMATS),
+        "kb": list(serving.tenant(caller.tenant).kb) if caller.role == "tenant" else [],
+        "limits": serving.limits.model_dump(include={"video_bytes", "video_seconds"}),
+    }
+
+
+@router.get("/ui/api/jobs/{job_id}/media")
+def media(job_id: str, stores: Stores, caller: Anyone) -> dict[str, str | None]:
+    """`still` wants `&at=SECONDS` added."""
+    previews = previews_of(stores, caller.tenant, job_id)
+    query = urlencode({"ticket": access.ticket_for(stores.database, caller, job_id)})
+    return {
+        "video": f"/ui/media/{job_id}/video?{query}" if previews else None,
+        "still": f"/ui/media/{job_id}/still?{query}" if previews and previews.stills else None,
+    }
+
+
+@router.get("/ui/api/jobs/{job_id}/lesson")
+def lesson(job_id: str, stores: Stores, caller: Anyone) -> dict[str, object]:
+    """What a learner is shown: never a draft."""
+    document = editing.read_approved(stores, caller.tenant, job_id)
+    precautions = before_you_start(document) if document else []
+    return {"document": document, "before_you_start": [asdict(each) for each in precautions]}

@@ -1,0 +1,49 @@
+"""Videos that are uploaded ahead of their jobs."""
+
+from fastapi import APIRouter, Request
+from starlette.concurrency import run_in_threadpool
+
+from stepnote.api import bodies, examples
+from stepnote.api.context import IdempotencyKey, Stores, Tenant
+from stepnote.api.problems import documented
+from stepnote.jobs import isolated, videos
+from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.errors import Refusal
+from stepnote.jobs.views import Video
+
+router = APIRouter(prefix="/videos", tags=["Videos"])
+
+UPLOAD_REFUSALS = ("invalid_input", "video_too_long", "idempotency_key_reused", "storage_full")
+
+
+@router.post(
+    "",
+    status_code=201,
+    responses=documented("unsupported_media_type", *UPLOAD_REFUSALS),
+    openapi_extra=examples.VIDEO_BODY,
+)
+async def upload_video(
+    request: Request, stores: Stores, tenant: Tenant, key: IdempotencyKey
+) -> Video:
+    """The body is the video itself. Any number of jobs can then name it by `video_id`."""
+    if bodies.is_form(request):
+        raise Refusal(
+            "unsupported_media_type",
+            "This route takes the video as the whole body; send a form to /v1/jobs instead.",
+        )
+    with stores.scratch.folder() as folder:
+        limit = stores.serving.limits.video_bytes
+        upload = await measured(stores, await bodies.receive_file(request, folder / "video", limit))
+        return await run_in_threadpool(videos.add_video, stores, tenant, upload, key)
+
+
+@router.delete("/{video_id}", status_code=204, responses=documented("not_found", "video_in_use"))
+def delete_video(video_id: str, stores: Stores, tenant: Tenant) -> None:
+    """Its jobs keep their documents."""
+    videos.delete_video(stores, tenant, video_id)
+
+
+async def measured(stores: Deployment, video: bodies.Received) -> videos.Upload:
+    duration = await isolated.measure(video.path)
+    videos.check_duration(duration, stores.serving.limits)
+    return videos.Upload(video.path, video.hash.hexdigest(), duration)

@@ -1,0 +1,55 @@
+"""Listens, and serves until it is told to stop."""
+
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from stepnote.api.app import create_app
+from stepnote.api.guard import is_loopback
+from stepnote.errors import InputError
+from stepnote.jobs import tenants
+from stepnote.jobs.deployment import Deployment
+
+
+def prepare(deployment: Deployment) -> None:
+    """Finds out now what would otherwise fail every request."""
+    _ = deployment.settings
+    deployment.require_tables()
+    deployment.blobs.check()
+    host = deployment.serving.server.host
+    with deployment.database.transaction(writes=True) as tx:
+        tenants.ensure_tenant(tx, tenants.DEFAULT_TENANT)
+        if not is_loopback(host) and not tenants.has_had_keys(tx):
+            raise InputError(
+                f"Other machines could reach {host}, and there is no key to keep them out; "
+                "run `stepnote keys create` first."
+            )
+
+
+def serve(deployment: Deployment, on_listening: Callable[[str], None]) -> None:
+    """`on_listening` is given the server's address."""
+    host, port = deployment.serving.server.host, deployment.serving.server.port
+    app = create_app(deployment)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0]
+        raise InputError(
+            f"Port {port} of {host} cannot be used ({cause}); give another with --port."
+        ) from None
+    with listener:
+        # Connections inherit it. Without it each reply waits 40 ms for an acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        on_listening(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        # No access log: a link's address is its secret.
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=10,
+        )
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,1 @@
+"""Videos as jobs. SQL is the truth, and a queue only wakes the workers."""

@@ -1,0 +1,1 @@
+"""Many jobs from one file, each of which succeeds or fails alone."""

@@ -1,0 +1,91 @@
+"""What must happen although nobody asks. Several APIs may do it at once."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from sqlalchemy import exists, select
+
+from stepnote.jobs import ending, videos, webhooks
+from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.errors import StoreUnavailable
+from stepnote.jobs.store import tables
+from stepnote.jobs.store.tables import FINISHED, UNFINISHED, deliveries, jobs
+from stepnote.jobs.working import claiming, setbacks
+
+log = logging.getLogger(__name__)
+
+_AT_A_TIME = 200
+
+
+async def keep_house(deployment: Deployment) -> None:
+    await asyncio.gather(
+        webhooks.send_forever(deployment),
+        _repeat(_keep_jobs_moving, deployment, seconds=1),
+        _repeat(_tidy, deployment, seconds=5),
+    )
+
+
+async def _repeat(
+    chore: Callable[[Deployment], None], deployment: Deployment, seconds: int
+) -> None:
+    was_away = False
+    while True:
+        try:
+            await asyncio.to_thread(chore, deployment)
+            was_away = False
+        except StoreUnavailable as error:
+            if not was_away:
+                log.warning("%s", error)
+            was_away = True
+        except Exception:  # one bad row must not stop every later round
+            log.exception("Housekeeping failed.")
+        await asyncio.sleep(seconds)
+
+
+def _keep_jobs_moving(deployment: Deployment) -> None:
+    setbacks.reclaim_lapsed(deployment)
+    setbacks.fail_overdue(deployment)
+    # The queue may have lost its messages, and a pause's end sends none.
+    if claiming.has_work(deployment):
+        deployment.wake_workers()
+
+
+def _tidy(deployment: Deployment) -> None:
+    keep = deployment.serving.jobs
+    if keep.keep_days is not None:
+        _erase_jobs(deployment, round(keep.keep_days * videos.DAY))
+    if keep.keep_videos_days is not None:
+        _drop_videos(deployment, round(keep.keep_videos_days * videos.DAY))
+    videos.empty_trash(deployment)
+    deployment.scratch.sweep()
+    with deployment.database.transaction(writes=True) as tx:
+        # A job's own go with the job.
+        of_batches = deliveries.c.job_id.is_(None) & deliveries.c.due_at.is_(None)
+        tx.run(deliveries.delete().where(of_batches))
+
+
+def _erase_jobs(deployment: Deployment, age: int) -> None:
+    with deployment.database.transaction() as tx:
+        before = tx.now - age
+        is_old = jobs.c.status.in_(FINISHED) & (jobs.c.finished_at < before)
+        is_old &= ~exists().where(deliveries.c.job_id == jobs.c.id, deliveries.c.due_at > 0)
+        old = tx.rows(select(jobs.c.id, jobs.c.tenant).where(is_old).limit(_AT_A_TIME))
+    for job_id, tenant in old:
+        with deployment.database.changing(tenant) as tx:
+            if row := tx.row(jobs.select().where(jobs.c.id == job_id, is_old)):
+                ending.erase(tx, row)
+    if old:
+        deployment.database.forget_deleted()
+
+
+def _drop_videos(deployment: Deployment, age: int) -> None:
+    stored = tables.videos
+    is_needed = exists().where(jobs.c.video_id == stored.c.id, jobs.c.status.in_(UNFINISHED))
+    with deployment.database.transaction() as tx:
+        is_old = (stored.c.used_at < tx.now - age) & ~is_needed
+        old = tx.rows(select(stored.c.id, stored.c.tenant).where(is_old).limit(_AT_A_TIME))
+    for video_id, tenant in old:
+        with deployment.database.changing(tenant) as tx:
+            if tx.row(stored.select().where(stored.c.id == video_id, is_old)):
+                videos.drop(tx, video_id)

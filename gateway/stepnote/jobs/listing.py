@@ -1,0 +1,102 @@
+"""Reads jobs: one with its steps, what is new in one, or a page of them."""
+
+import re
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import select, tuple_
+
+from stepnote.document import Step
+from stepnote.jobs import documents, outbox
+from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.errors import Refusal
+from stepnote.jobs.requests import Line
+from stepnote.jobs.store.database import TenantTransaction
+from stepnote.jobs.store.tables import flags, jobs, records
+from stepnote.jobs.views import Job, Status, job_views, milliseconds
+from stepnote.pipeline.records import Finished
+
+_CURSOR = re.compile(r"([0-9]{1,15})\.(job_[0-9a-f]{32})")
+
+
+class Filter(BaseModel):
+    # A misspelt filter would otherwise give every job.
+    model_config = ConfigDict(extra="forbid")
+
+    batch_id: Line | None = None
+    custom_id: Line | None = None
+    status: Status | None = None
+    approved: bool | None = Field(default=None, description="False gives the drafts.")
+    flag: Line | None = Field(default=None, description="A flag's code, or `any`.")
+    updated_since: datetime | None = Field(
+        default=None, description="Orders by update, oldest first."
+    )
+    updated_before: datetime | None = None
+    limit: int = Field(default=50, ge=1, le=200)
+    cursor: Line | None = Field(default=None, description="The last page's `next_cursor`.")
+
+
+class JobPage(BaseModel):
+    items: list[Job]
+    next_cursor: str | None
+
+
+def get_job(deployment: Deployment, tenant: str, job_id: str) -> Job:
+    with deployment.database.reading(tenant) as tx:
+        row = tx.get(jobs, job_id)
+        [job] = job_views(tx, deployment.serving, [row])
+        if row.revision:
+            job.steps = documents.load(tx, row).steps
+        else:
+            job.steps = sorted(_steps_after(tx, job_id, 0).values(), key=lambda step: step.start)
+        job.webhooks = outbox.deliveries_of(tx, job_id)
+        return job
+
+
+def news(
+    deployment: Deployment, tenant: str, job_id: str, after: int
+) -> tuple[Job, dict[int, Step]]:
+    """The job, and the steps finished since the one numbered `after`."""
+    with deployment.database.reading(tenant) as tx:
+        [job] = job_views(tx, deployment.serving, [tx.get(jobs, job_id)])
+        # Once a person has been at the document, the model's steps may be known to be wrong.
+        return job, _steps_after(tx, job_id, after) if (job.revision or 1) == 1 else {}
+
+
+def _steps_after(tx: TenantTransaction, job_id: str, after: int) -> dict[int, Step]:
+    finished = select(records.c.number, records.c.body).where(
+        records.c.job_id == job_id, records.c.type == "finished", records.c.number > after
+    )
+    rows = tx.rows(finished.order_by(records.c.number))
+    return {row.number: Finished.model_validate_json(row.body).step for row in rows}
+
+
+def list_jobs(deployment: Deployment, tenant: str, wanted: Filter) -> JobPage:
+    cursor = _CURSOR.fullmatch(wanted.cursor or "")
+    if wanted.cursor and not cursor:
+        raise Refusal("invalid_request", "The cursor is not one of ours; give `next_cursor` as is.")
+    with deployment.database.reading(tenant) as tx:
+        query, job_id = tx.select(jobs), jobs.c.id
+        for name in ("batch_id", "custom_id", "status", "approved"):
+            if (value := getattr(wanted, name)) is not None:
+                query = query.where(jobs.c[name] == value)
+        if wanted.flag:
+            query, job_id = query.join(flags), flags.c.job_id
+            query = query.where(flags.c.tenant == tenant, flags.c.code == wanted.flag)
+        if wanted.updated_before:
+            query = query.where(jobs.c.updated_at < milliseconds(wanted.updated_before))
+        if wanted.updated_since:
+            query = query.where(jobs.c.updated_at >= milliseconds(wanted.updated_since))
+            query = query.order_by(jobs.c.updated_at, jobs.c.id)
+            if cursor:
+                query = query.where(
+                    tuple_(jobs.c.updated_at, jobs.c.id) > (int(cursor[1]), cursor[2])
+                )
+        else:
+            query = query.order_by(job_id.desc())
+            if cursor:
+                query = query.where(job_id < cursor[2])
+        rows = list(tx.rows(query.limit(wanted.limit + 1)))
+        page = rows[: wanted.limit]
+        following = f"{page[-1].updated_at}.{page[-1].id}" if len(rows) > len(page) else None
+        return JobPage(items=job_views(tx, deployment.serving, page), next_cursor=following)

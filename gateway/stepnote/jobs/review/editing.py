@@ -1,0 +1,152 @@
+"""Corrections and approval. Each is a new revision, made from the one that its author saw."""
+
+import re
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+from pydantic_core import PydanticSerializationError
+from sqlalchemy import select
+
+from stepnote.annotator.inputs import LONGEST_TITLE
+from stepnote.document import Approval, Document, Source
+from stepnote.jobs import documents, outbox
+from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.errors import Refusal
+from stepnote.jobs.store.database import Row, TenantTransaction
+from stepnote.jobs.store.tables import jobs, revisions
+from stepnote.jobs.views import Job, job_view, moment
+
+_MOST_STEPS = 5000
+_LONGEST_TEXT = 5000
+_CODE = re.compile(r"[\w.-]{1,64}")
+
+
+class Revision(BaseModel):
+    number: int
+    author: str | None = Field(description="Null for the first, which the models wrote.")
+    approved: bool
+    created_at: datetime
+
+
+class RevisionPage(BaseModel):
+    items: list[Revision]
+    next_cursor: None = None
+
+
+def read(
+    deployment: Deployment, tenant: str, job_id: str, number: int | None = None
+) -> tuple[Document, int]:
+    with deployment.database.reading(tenant) as tx:
+        row = tx.get(jobs, job_id)
+        return documents.load(tx, row, number), number or row.revision
+
+
+def read_approved(deployment: Deployment, tenant: str, job_id: str) -> Document | None:
+    """The latest revision that was approved, whatever drafts have followed it."""
+    with deployment.database.reading(tenant) as tx:
+        row = tx.get(jobs, job_id)
+        approved = select(revisions.c.number).where(revisions.c.job_id == job_id)
+        approved = approved.where(revisions.c.approved).order_by(revisions.c.number.desc())
+        number = tx.value(approved.limit(1))
+        return documents.load(tx, row, number) if number else None
+
+
+def was_approved(deployment: Deployment, job_id: str) -> bool:
+    with deployment.database.transaction() as tx:
+        return tx.exists(revisions.c.job_id == job_id, revisions.c.approved)
+
+
+def history(deployment: Deployment, tenant: str, job_id: str) -> RevisionPage:
+    with deployment.database.reading(tenant) as tx:
+        tx.get(jobs, job_id)
+        own = select(*revisions.c[tuple(Revision.model_fields)]).where(revisions.c.job_id == job_id)
+        rows = tx.rows(own.order_by(revisions.c.number))
+    fields = (row._asdict() | {"created_at": moment(row.created_at)} for row in rows)
+    return RevisionPage(items=[Revision(**row) for row in fields])
+
+
+def edit(
+    deployment: Deployment, tenant: str, job_id: str, edited: Document, *, seen: str, author: str
+) -> tuple[Document, int]:
+    with deployment.database.changing(tenant) as tx:
+        row, current = _as_seen(tx, job_id, seen)
+        # What was measured, and what wrote the first revision, are not an editor's to change.
+        edited = edited.model_copy(update={"duration": current.duration, "run": current.run})
+        edited.approval = current.approval
+        _check(edited)
+        if edited == current:
+            return current, row.revision
+        edited.approval = None
+        _credit_rewritten_notes(edited, current, documents.load(tx, row, 1), author)
+        return edited, documents.save(tx, row, edited, author)
+
+
+def approve(deployment: Deployment, tenant: str, job_id: str, *, seen: str, by: str) -> Job:
+    with deployment.database.changing(tenant) as tx:
+        row, document = _as_seen(tx, job_id, seen)
+        if document.approval:
+            return job_view(row)
+        for number, step in enumerate(document.steps, 1):
+            if not (step.instruction or "").strip():
+                raise _invalid(f"Step {number} has no instruction; write one, or delete the step.")
+        document.approval = Approval(by=by, at=f"{moment(tx.now):%Y-%m-%dT%H:%M:%SZ}")
+        documents.save(tx, row, document, by)
+        job = job_view(tx.get(jobs, job_id))
+        if row.webhook_url:
+            outbox.add(tx, [outbox.Event("job.approved", row.webhook_url, job, job_id)])
+        return job
+
+
+def _as_seen(tx: TenantTransaction, job_id: str, seen: str) -> tuple[Row, Document]:
+    row = tx.get(jobs, job_id)
+    document = documents.load(tx, row)
+    if seen != str(row.revision):
+        raise Refusal(
+            "stale_revision",
+            f"The document is now at revision {row.revision}; fetch it, make your change to that, "
+            "and send its ETag in If-Match.",
+        )
+    return row, document
+
+
+def _check(document: Document) -> None:
+    try:
+        document.model_dump_json()
+    except PydanticSerializationError:
+        raise _invalid("The document holds broken Unicode; send it as UTF-8.") from None
+    title = document.title
+    if not title.strip() or len(title) > LONGEST_TITLE or "\x00" in title:
+        raise _invalid(f"The title must be text of 1 to {LONGEST_TITLE} characters; correct it.")
+    if len(document.steps) > _MOST_STEPS:
+        raise _invalid(f"A document may have {_MOST_STEPS:,} steps; merge or delete some.")
+    for number, step in enumerate(document.steps, 1):
+        notes = [note.text for note in (step.principle, step.safety) if note]
+        if step.end > document.duration + 0.001:
+            raise _invalid(f"Step {number} ends after the video; end it by {document.duration} s.")
+        if any(
+            len(text or "") > _LONGEST_TEXT for text in (step.instruction, step.procedure, *notes)
+        ):
+            raise _invalid(f"Step {number} has a text over {_LONGEST_TEXT:,} characters; cut it.")
+        if not all(_CODE.fullmatch(flag.code) for flag in step.flags):
+            raise _invalid(f"Step {number} has a flag whose code is not one word; correct it.")
+
+
+def _credit_rewritten_notes(
+    edited: Document, current: Document, original: Document, author: str
+) -> None:
+    """New words must not pass for those of the passage or the narrator that the note cites."""
+    known = {
+        note.text
+        for step in (*current.steps, *original.steps)
+        for note in (step.principle, step.safety)
+        if note
+    }
+    person = Source(kind="person", title=author)
+    for step in edited.steps:
+        for note in (step.principle, step.safety):
+            if note and note.text not in known and person not in note.sources:
+                note.sources = [person, *note.sources]
+
+
+def _invalid(message: str) -> Refusal:
+    return Refusal("invalid_request", message)

@@ -1,0 +1,89 @@
+"""Links that give somebody without a key one job: to edit and approve, or to learn from."""
+
+import secrets
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from stepnote.jobs import documents
+from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.errors import not_found
+from stepnote.jobs.ids import is_id, new_id
+from stepnote.jobs.requests import Line, Strict
+from stepnote.jobs.store.database import Row, Transaction
+from stepnote.jobs.store.tables import jobs, links
+from stepnote.jobs.tenants import hashed
+from stepnote.jobs.views import moment
+
+TOKEN_PREFIX = "link_"
+
+_DAY = 24 * 3600
+_LIFETIMES = {"edit": 7 * _DAY, "view": 365 * _DAY}
+
+
+class LinkRequest(Strict):
+    kind: Literal["edit", "view"]
+    name: Line | None = Field(default=None, description="Who edits. Their revisions record it.")
+    expires_in: int | None = Field(
+        default=None,
+        ge=1,
+        le=5 * 365 * _DAY,
+        description="Seconds. A week to edit, a year to view.",
+    )
+
+    @model_validator(mode="after")
+    def _names_its_editor(self) -> Self:
+        if self.kind == "edit" and not (self.name or "").strip():
+            raise ValueError("a link to edit needs the person's name")
+        return self
+
+
+class Link(BaseModel):
+    id: str
+    kind: Literal["edit", "view"]
+    name: str | None
+    expires_at: datetime
+    url: str | None = Field(default=None, description="Shown only when the link is made.")
+
+
+class LinkPage(BaseModel):
+    items: list[Link]
+    next_cursor: None = None
+
+
+def mint(
+    deployment: Deployment, tenant: str, job_id: str, request: LinkRequest, *, site: str
+) -> Link:
+    token, link_id = TOKEN_PREFIX + secrets.token_urlsafe(32), new_id("link")
+    with deployment.database.changing(tenant) as tx:
+        documents.load(tx, tx.get(jobs, job_id))
+        tx.run(links.delete().where(links.c.job_id == job_id, links.c.expires_at <= tx.now))
+        lifetime = request.expires_in or _LIFETIMES[request.kind]
+        row = {"id": link_id, "tenant": tenant, "job_id": job_id, "hash": hashed(token)}
+        row |= request.model_dump(include={"kind", "name"})
+        tx.insert(links, [row | {"created_at": tx.now, "expires_at": tx.now + lifetime * 1000}])
+        return _view(tx.get(links, link_id), f"{site}/ui/links/{token}")
+
+
+def list_links(deployment: Deployment, tenant: str, job_id: str) -> LinkPage:
+    with deployment.database.reading(tenant) as tx:
+        tx.get(jobs, job_id)
+        live = tx.select(links).where(links.c.job_id == job_id, links.c.expires_at > tx.now)
+        return LinkPage(items=[_view(row) for row in tx.rows(live.order_by(links.c.id))])
+
+
+def revoke(deployment: Deployment, tenant: str, job_id: str, link_id: str) -> None:
+    with deployment.database.changing(tenant) as tx:
+        tx.get(jobs, job_id)
+        named = (links.c.job_id == job_id) & (links.c.id == link_id)
+        if not (is_id(link_id) and tx.run(links.delete().where(named))):
+            raise not_found("link")
+
+
+def find_link(tx: Transaction, token: str) -> Row | None:
+    return tx.row(links.select().where(links.c.hash == hashed(token), links.c.expires_at > tx.now))
+
+
+def _view(row: Row, url: str | None = None) -> Link:
+    return Link(id=row.id, kind=row.kind, name=row.name, expires_at=moment(row.expires_at), url=url)

@@ -1,0 +1,169 @@
+"""Transactions on SQLite or PostgreSQL."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy import exc
+from sqlalchemy.dialects import postgresql, sqlite
+
+from stepnote.jobs.errors import StoreUnavailable, not_found
+from stepnote.jobs.ids import is_id
+from stepnote.jobs.store.tables import tenants
+
+Row = Any  # its attributes are its table's columns
+
+_POOL: dict[str, Any] = {"pool_size": 10, "max_overflow": 30, "pool_timeout": 15}
+# A frozen process must not hold its locks for ever.
+_PROMPT_TRANSACTIONS = "-c idle_in_transaction_session_timeout=15s -c lock_timeout=30s"
+
+
+class Transaction:
+    def __init__(self, connection: sql.Connection) -> None:
+        self._connection = connection
+        self._is_sqlite = connection.dialect.name == "sqlite"
+
+    @cached_property
+    def now(self) -> int:
+        """By one clock for every machine, so that leases need no synchronised ones."""
+        if self._is_sqlite:
+            return time.time_ns() // 1_000_000
+        return int(self.value(sql.text("select extract(epoch from clock_timestamp()) * 1000")))
+
+    def run(self, statement: sql.Executable) -> int:
+        """Returns the number of rows changed."""
+        return self._connection.execute(statement).rowcount
+
+    def rows(self, statement: sql.Executable) -> Sequence[Row]:
+        return self._connection.execute(statement).all()
+
+    def row(self, statement: sql.Executable) -> Row | None:
+        return self._connection.execute(statement).first()
+
+    def value(self, statement: sql.Executable) -> Any:
+        return self._connection.execute(statement).scalar()
+
+    def values(self, statement: sql.Executable) -> list[Any]:
+        return list(self._connection.execute(statement).scalars())
+
+    def mapping(self, statement: sql.Executable) -> dict[Any, Any]:
+        """Each row's first column, and its second."""
+        return {row[0]: row[1] for row in self.rows(statement)}
+
+    def exists(self, *conditions: Any) -> bool:
+        return bool(self.value(sql.select(sql.exists().where(*conditions))))
+
+    def insert(self, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            self._connection.execute(table.insert(), rows)
+
+    def insert_new(self, table: sql.Table, **values: Any) -> None:
+        """Does nothing if the row is there."""
+        insert = sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+        self.run(insert.values(values).on_conflict_do_nothing())
+
+
+class TenantTransaction(Transaction):
+    """Every query of a request starts from here, and so sees one tenant's rows alone."""
+
+    def __init__(self, connection: sql.Connection, tenant: str) -> None:
+        super().__init__(connection)
+        self.tenant = tenant
+
+    def select(self, table: sql.Table, *columns: Any) -> sql.Select[Any]:
+        return sql.select(*columns or [table]).where(table.c.tenant == self.tenant)
+
+    def update(self, table: sql.Table) -> sql.Update:
+        return table.update().where(table.c.tenant == self.tenant)
+
+    def find(self, table: sql.Table, row_id: str) -> Row | None:
+        return self.row(self.select(table).where(table.c.id == row_id)) if is_id(row_id) else None
+
+    def get(self, table: sql.Table, row_id: str) -> Row:
+        if (row := self.find(table, row_id)) is None:
+            raise not_found(table.name.removesuffix("s").replace("batche", "batch"))
+        return row
+
+
+class Database:
+    def __init__(self, place: str | Path) -> None:
+        """`place` is PostgreSQL's URL, or SQLite's file."""
+        self.engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+
+    @contextmanager
+    def connect(self, *, writes: bool) -> Iterator[sql.Connection]:
+        try:
+            with self.engine.connect() as opened, opened.execution_options(writes=writes).begin():
+                yield opened
+        except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as e:
+            cause = str(getattr(e, "orig", e)).strip().partition("\n")[0]
+            raise StoreUnavailable(
+                f"The database cannot be used ({cause}); check that it runs and has room, "
+                "and check STEPNOTE_DATABASE__URL."
+            ) from e
+
+    @contextmanager
+    def transaction(self, *, writes: bool = False) -> Iterator[Transaction]:
+        with self.connect(writes=writes) as connection:
+            yield Transaction(connection)
+
+    @contextmanager
+    def reading(self, tenant: str) -> Iterator[TenantTransaction]:
+        with self.connect(writes=False) as connection:
+            yield TenantTransaction(connection, tenant)
+
+    @contextmanager
+    def changing(self, tenant: str) -> Iterator[TenantTransaction]:
+        """One at a time for each tenant, so that nothing changes between a check and a write."""
+        with self.connect(writes=True) as connection:
+            connection.execute(tenants.select().where(tenants.c.name == tenant).with_for_update())
+            yield TenantTransaction(connection, tenant)
+
+    def forget_deleted(self) -> None:
+        """SQLite's log would keep deleted rows' bytes until it is next overwritten."""
+        if self.engine.dialect.name == "sqlite":
+            connection = self.engine.raw_connection()
+            try:
+                connection.cursor().execute("pragma wal_checkpoint(truncate)")
+            finally:
+                connection.close()
+
+
+def _postgresql(url: str) -> sql.Engine:
+    address = sql.make_url(url).set(drivername="postgresql+psycopg")
+    options = f"{_PROMPT_TRANSACTIONS} {address.query.get('options', '')}"
+    arguments = {
+        "options": options,
+        "connect_timeout": 5,
+        "tcp_user_timeout": 30_000,
+        "prepare_threshold": None,  # a plan made for one tenant or status suits no other
+    }
+    return sql.create_engine(
+        address, pool_pre_ping=True, hide_parameters=True, connect_args=arguments, **_POOL
+    )
+
+
+def _sqlite(file: Path) -> sql.Engine:
+    engine = sql.create_engine(
+        sql.URL.create("sqlite", database=str(file)),
+        hide_parameters=True,
+        connect_args={"timeout": 30, "isolation_level": None},
+        **_POOL,
+    )
+
+    @sql.event.listens_for(engine, "connect")
+    def configure(connection: Any, record: object) -> None:
+        for pragma in ("journal_mode=wal", "foreign_keys=on", "secure_delete=on"):
+            connection.execute(f"pragma {pragma}")
+
+    @sql.event.listens_for(engine, "begin")
+    def begin(connection: sql.Connection) -> None:
+        # A reader that turns into a writer fails at once if another has written meanwhile.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("begin immediate" if writes else "begin")
+
+    return engine

@@ -1,0 +1,33 @@
+"""A process's temporary files. Those of a killed process are removed by the next one."""
+
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+
+class Scratch:
+    def __init__(self, root: Path) -> None:
+        root.mkdir(parents=True, exist_ok=True)
+        self._own = root / secrets.token_hex(8)
+        self._lock = FileLock(f"{self._own}.lock", thread_local=False)
+        self._lock.acquire()
+        self._own.mkdir()
+        self.sweep()
+
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self._own, ignore_cleanup_errors=True) as name:
+            yield Path(name)
+
+    def sweep(self) -> None:
+        for folder in self._own.parent.iterdir():
+            if folder.is_dir() and folder != self._own:
+                with suppress(Timeout, OSError):
+                    with FileLock(f"{folder}.lock", blocking=False):
+                        shutil.rmtree(folder)
+                    Path(f"{folder}.lock").unlink()

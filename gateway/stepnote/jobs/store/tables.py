@@ -1,0 +1,250 @@
+"""The database's tables. Times are milliseconds since 1970, by the database's clock."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+QUEUED, RUNNING = UNFINISHED = ("queued", "running")
+SUCCEEDED, FAILED, CANCELLED = FINISHED = ("succeeded", "failed", "cancelled")
+
+_Json = JSON(none_as_null=True)
+
+
+def _needed(name: str, kind: Any = Text, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _of_job(**options: Any) -> Column[Any]:
+    return Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, **options)
+
+
+def _owned(table: str) -> list[Any]:
+    """The columns of what a tenant creates, once for each idempotency key."""
+    return [
+        _needed("id", primary_key=True),
+        _needed("tenant"),
+        _needed("created_at", BigInteger),
+        Column("idempotency_key", Text),
+        Column("fingerprint", Text),
+        Index(f"{table}_once", "tenant", "idempotency_key", unique=True),
+    ]
+
+
+tenants = Table(
+    "tenants",
+    metadata,
+    _needed("name", primary_key=True),
+    _needed("webhook_secret"),
+    Column("earlier_secret", Text),
+    Column("rotated_at", BigInteger),
+    # Counters that order the turns: the tenant's, and that of its jobs outside batches.
+    _needed("served", BigInteger, default=0),
+    _needed("singles_served", BigInteger, default=0),
+)
+
+keys = Table(
+    "api_keys",
+    metadata,
+    _needed("id", primary_key=True),
+    _needed("tenant"),
+    _needed("name"),
+    _needed("hash"),
+    _needed("created_at", BigInteger),
+    Column("revoked_at", BigInteger),
+    Index("api_keys_by_hash", "hash", unique=True),
+)
+
+videos = Table(
+    "videos",
+    metadata,
+    *_owned("videos"),
+    _needed("size", BigInteger),
+    _needed("duration", Double),
+    _needed("used_at", BigInteger),
+    Index("videos_by_use", "used_at"),
+)
+
+# What the review page shows of a video: its "stills" and, if need be, a "playable" copy.
+previews = Table(
+    "previews",
+    metadata,
+    _needed("id", primary_key=True),
+    Column("video_id", ForeignKey("videos.id", ondelete="CASCADE"), nullable=False),
+    _needed("kind"),
+    _needed("details", _Json),
+    Index("previews_once", "video_id", "kind", unique=True),
+)
+
+# Blobs to remove. One that is being written stands here too, until its row exists.
+trash = Table("trash", metadata, _needed("key", primary_key=True), _needed("due_at", BigInteger))
+
+batches = Table(
+    "batches",
+    metadata,
+    *_owned("batches"),
+    Column("webhook_url", Text),
+    _needed("warnings", _Json),
+    _needed("served", BigInteger, default=0),
+    _needed("resumed_at", BigInteger),
+    _needed("cancelled", Boolean, default=False),
+    Column("finished_at", BigInteger),
+    Index("batches_open", "tenant", "finished_at"),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    *_owned("jobs"),
+    Column("batch_id", ForeignKey("batches.id")),
+    Column("custom_id", Text),
+    _needed("metadata", _Json),
+    _needed("options", _Json),
+    _needed("sources", _Json),  # of the inputs that are still to be fetched
+    Column("webhook_url", Text),
+    Column("video_id", ForeignKey("videos.id", ondelete="SET NULL")),
+    Column("duration", Double),
+    Column("title", Text),
+    _needed("status"),
+    _needed("updated_at", BigInteger),
+    _needed("queued_at", BigInteger),
+    Column("started_at", BigInteger),
+    Column("finished_at", BigInteger),
+    _needed("rank", BigInteger),
+    _needed("not_before", BigInteger, default=0),
+    _needed("tries", Integer, default=0),  # lost since the last checkpoint
+    Column("lease", Text),
+    Column("lease_until", BigInteger),
+    Column("worker", Text),
+    Column("run_key", Text),
+    Column("progress", _Json),
+    Column("waiting", _Json),
+    Column("waiting_since", BigInteger),
+    Column("error", _Json),
+    Column("revision", Integer),
+    Column("approved", Boolean),
+    Column("approval", _Json),
+    Column("flags", _Json),
+    Index("jobs_by_age", "tenant", "id"),
+    Index("jobs_by_status", "tenant", "status", "id"),
+    Index("jobs_by_approval", "tenant", "approved", "id"),
+    Index("jobs_by_update", "tenant", "updated_at", "id"),
+    Index("jobs_by_custom_id", "tenant", "custom_id", "id"),
+    Index("jobs_by_batch", "tenant", "batch_id", "id"),
+    Index("jobs_in_line", "tenant", "batch_id", "status", "rank", "id"),
+    Index("jobs_by_inputs", "run_key", "status"),
+    Index("jobs_by_video", "video_id", "status"),
+    Index("jobs_by_end", "status", "finished_at"),
+)
+
+# A job's transcript and steps, as they were sent.
+attachments = Table(
+    "attachments",
+    metadata,
+    _of_job(primary_key=True),
+    _needed("kind", primary_key=True),
+    _needed("content", LargeBinary),
+)
+
+records = Table(
+    "records",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    _of_job(),
+    _needed("type"),
+    _needed("position", Integer),
+    _needed("failed", Boolean),
+    _needed("body"),
+    Index("records_once", "job_id", "type", "position", unique=True),
+    sqlite_autoincrement=True,
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    _of_job(primary_key=True),
+    _needed("number", Integer, primary_key=True),
+    Column("author", Text),  # null for the model
+    _needed("approved", Boolean),
+    _needed("created_at", BigInteger),
+    _needed("document"),
+)
+
+flags = Table(
+    "flags",
+    metadata,
+    _of_job(primary_key=True),
+    _needed("code", primary_key=True),
+    _needed("tenant"),
+    Index("flags_by_code", "tenant", "code", "job_id"),
+)
+
+links = Table(
+    "links",
+    metadata,
+    _needed("id", primary_key=True),
+    _needed("tenant"),
+    _of_job(),
+    _needed("kind"),
+    Column("name", Text),
+    _needed("hash"),
+    _needed("created_at", BigInteger),
+    _needed("expires_at", BigInteger),
+    Index("links_by_hash", "hash", unique=True),
+    Index("links_by_job", "job_id"),
+)
+
+# The search index. The databases' own would differ, and SQLite's keeps deleted words.
+terms = Table(
+    "terms",
+    metadata,
+    _needed("tenant", primary_key=True),
+    _needed("term", primary_key=True),
+    _of_job(primary_key=True),
+    _needed("position", Integer, primary_key=True),
+    _needed("weight", Integer),
+    Index("terms_by_job", "job_id"),
+    sqlite_with_rowid=False,
+)
+
+# The webhook outbox.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    _needed("id", primary_key=True),
+    _needed("tenant"),
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE")),
+    _needed("url"),
+    _needed("type"),
+    _needed("body"),
+    _needed("attempts", Integer, default=0),
+    Column("due_at", BigInteger),  # null once it is delivered or given up
+    Column("failure", Text),
+    _needed("created_at", BigInteger),
+    Index("deliveries_due", "due_at"),
+    Index("deliveries_by_job", "job_id"),
+)
+
+# One row while the models do not answer, so that jobs which no worker has tried can say so too.
+outages = Table(
+    "outages",
+    metadata,
+    _needed("reason", primary_key=True),
+    _needed("message"),
+    _needed("since", BigInteger),
+    _needed("seen_at", BigInteger),
+)

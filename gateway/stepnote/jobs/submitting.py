@@ -1,0 +1,171 @@
+"""Puts jobs in the queue: new ones, and failed or cancelled ones again."""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import func
+
+from stepnote.jobs import checking, videos
+from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.errors import Refusal
+from stepnote.jobs.idempotency import Once
+from stepnote.jobs.ids import new_id
+from stepnote.jobs.requests import INPUTS, JobRequest, Sources
+from stepnote.jobs.store import tables
+from stepnote.jobs.store.database import Row, TenantTransaction
+from stepnote.jobs.store.tables import QUEUED, SUCCEEDED, UNFINISHED, attachments, batches, jobs
+from stepnote.jobs.views import Job, job_views
+
+NO_VIDEO = "There is no video; upload one, or give video_id, video_url or video_key."
+
+
+def submit(
+    deployment: Deployment,
+    tenant: str,
+    request: JobRequest,
+    *,
+    upload: videos.Upload | None = None,
+    files: Mapping[str, bytes] | None = None,
+    idempotency_key: str | None = None,
+) -> Job:
+    """`files` are the transcript and the steps, if they were uploaded."""
+    uploaded = [*(files or ()), *(["video"] if upload else [])]
+    if twice := [way for kind in uploaded for way in request.ways(kind)]:
+        raise Refusal("invalid_request", f"A file is given beside {twice[0]}; leave one out.")
+    if not (upload or request.ways("video")):
+        raise Refusal("invalid_request", NO_VIDEO)
+    checking.check_request(deployment, tenant, request)
+    attached = request.inline() | dict(files or {})
+    once = Once.of(
+        idempotency_key,
+        request.model_dump(exclude_defaults=True, exclude={"transcript", "steps"}),
+        {kind: hashlib.sha256(content).hexdigest() for kind, content in attached.items()},
+        upload and upload.sha256,
+    )
+    with deployment.database.reading(tenant) as tx:
+        if earlier := once.earlier(tx, jobs):
+            return job_views(tx, deployment.serving, [earlier])[0]
+        duration = upload.duration if upload else duration_of(tx, request.video_id)
+    checking.check_attachments(deployment, attached, duration)
+
+    with (
+        videos.staged(deployment, upload.file) if upload else nullcontext(None) as video_id,
+        deployment.database.changing(tenant) as tx,
+    ):
+        if (row := once.earlier(tx, jobs)) is None:
+            require_room(tx, deployment, 1)
+            if upload and video_id:
+                videos.register(tx, video_id, upload.file, upload.duration)
+                request = request.model_copy(update={"video_id": video_id})
+            new = new_job(tx, request) | asdict(once)
+            tx.insert(jobs, [new])
+            attach(tx, new["id"], attached)
+            row = tx.get(jobs, new["id"])
+        [job] = job_views(tx, deployment.serving, [row])
+    deployment.wake_workers()
+    return job
+
+
+def new_job(tx: TenantTransaction, request: JobRequest) -> dict[str, Any]:
+    duration = duration_of(tx, request.video_id)
+    return _in_line(tx, duration) | {
+        "id": new_id("job"),
+        "tenant": tx.tenant,
+        "created_at": tx.now,
+        "custom_id": request.custom_id,
+        "metadata": request.metadata,
+        "options": request.options.model_dump(exclude_defaults=True),
+        "title": request.options.title or None,
+        "sources": request.remote(),
+        "webhook_url": request.webhook_url,
+        "video_id": request.video_id,
+        "duration": duration,
+    }
+
+
+def _in_line(tx: TenantTransaction, duration: float | None) -> dict[str, Any]:
+    return {
+        "status": QUEUED,
+        "updated_at": tx.now,
+        "queued_at": tx.now,
+        # A short video passes a long one, but only one that came less than its length before.
+        "rank": tx.now + round((duration or 0) * 1000),
+    }
+
+
+def duration_of(tx: TenantTransaction, video_id: str | None) -> float | None:
+    return float(tx.get(tables.videos, video_id).duration) if video_id else None
+
+
+def attach(tx: TenantTransaction, job_id: str, attached: Mapping[str, bytes]) -> None:
+    rows = [{"job_id": job_id, "kind": kind, "content": data} for kind, data in attached.items()]
+    tx.insert(attachments, rows)
+
+
+def check_room(deployment: Deployment, tenant: str, idempotency_key: str | None) -> None:
+    """Before an upload is read. One that is sent again makes no new job, so it needs no room."""
+    with deployment.database.reading(tenant) as tx:
+        is_repeat = jobs.c.idempotency_key == idempotency_key
+        if not (idempotency_key and tx.row(tx.select(jobs).where(is_repeat))):
+            require_room(tx, deployment, 1)
+
+
+def require_room(tx: TenantTransaction, deployment: Deployment, wanted: int) -> None:
+    serving = deployment.serving
+    limit = serving.tenant(tx.tenant).unfinished_jobs or serving.limits.unfinished_jobs
+    held = tx.value(tx.select(jobs, func.count()).where(jobs.c.status.in_(UNFINISHED)))
+    if wanted > limit:
+        raise Refusal(
+            "invalid_request",
+            f"You may have {limit:,} unfinished jobs, and this is {wanted:,}; split the batch.",
+        )
+    if held + wanted > limit:
+        raise Refusal(
+            "queue_full",
+            f"You have {held:,} unfinished jobs, and the limit is {limit:,}; "
+            "send this again when some have finished.",
+            retry_after=30,
+        )
+
+
+def retry(deployment: Deployment, tenant: str, job_id: str, sources: Sources) -> Job:
+    checking.check_sources(deployment, tenant, sources)
+    checking.check_attachments(deployment, sources.inline(), None)
+    with deployment.database.changing(tenant) as tx:
+        row = tx.get(jobs, job_id)
+        if row.status in (*UNFINISHED, SUCCEEDED):
+            raise Refusal(
+                "wrong_status",
+                f"The job's status is {row.status}; only a failed or cancelled one is retried.",
+            )
+        require_room(tx, deployment, 1)
+        requeue(tx, row, sources)
+        [job] = job_views(tx, deployment.serving, [tx.get(jobs, job_id)])
+    videos.empty_trash(deployment)
+    deployment.wake_workers()
+    return job
+
+
+def requeue(tx: TenantTransaction, row: Row, sources: Sources, **changes: Any) -> None:
+    """The inputs that `sources` names replace the job's. Its checkpoints stay."""
+    replaced = [kind for kind in INPUTS if sources.ways(kind)]
+    remote = {k: v for k, v in row.sources.items() if k not in replaced} | sources.remote()
+    video_id = sources.video_id if "video" in replaced else row.video_id
+    if not video_id and "video" not in remote:
+        raise Refusal("video_gone", "The job has no video; give video_id, video_url or video_key.")
+    duration = duration_of(tx, video_id)
+    fresh = dict.fromkeys(("error", "finished_at", "started_at", "progress"))
+    values = fresh | {"tries": 0, "not_before": 0, "sources": remote, "video_id": video_id}
+    values |= _in_line(tx, duration) | {"duration": duration} | changes
+    tx.run(jobs.update().where(jobs.c.id == row.id).values(values))
+    outdated = (attachments.c.job_id == row.id) & attachments.c.kind.in_(replaced)
+    tx.run(attachments.delete().where(outdated))
+    attach(tx, row.id, sources.inline())
+    videos.drop_if_unused(tx, row.video_id)
+    if row.batch_id:
+        ended = (batches.c.id == row.batch_id) & batches.c.finished_at.is_not(None)
+        reopened = {"finished_at": None, "cancelled": False, "resumed_at": tx.now}
+        tx.run(batches.update().where(ended).values(reopened))
