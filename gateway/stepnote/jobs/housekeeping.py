@@ -3,6 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from sqlalchemy import exists, select
 
@@ -12,27 +14,37 @@ from stepnote.jobs.errors import StoreUnavailable
 from stepnote.jobs.store import tables
 from stepnote.jobs.store.tables import FINISHED, UNFINISHED, deliveries, jobs
 from stepnote.jobs.working import claiming, setbacks
+from stepnote.jobs.working.lapses import Lapses
 
 log = logging.getLogger(__name__)
 
 _AT_A_TIME = 200
+_THREADS = 256
 
 
 async def keep_house(deployment: Deployment) -> None:
-    await asyncio.gather(
-        webhooks.send_forever(deployment),
-        _repeat(_keep_jobs_moving, deployment, seconds=1),
-        _repeat(_tidy, deployment, seconds=5),
-    )
+    # Webhooks look up their hosts in these threads, and slow look-ups would fill the usual few.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+    rounds = (_repeat(chore, seconds) for chore, seconds in chores(deployment))
+    await asyncio.gather(webhooks.send_forever(deployment), *rounds)
 
 
-async def _repeat(
-    chore: Callable[[Deployment], None], deployment: Deployment, seconds: int
-) -> None:
+def chores(deployment: Deployment) -> list[tuple[Callable[[], None], int]]:
+    """With the seconds between rounds. Each runs by itself, so one that is stuck stops no other."""
+    return [
+        (Lapses(deployment).reclaim, 1),
+        (partial(setbacks.fail_overdue, deployment), 1),
+        (partial(_wake_workers, deployment), 1),
+        (partial(_tidy, deployment), 5),
+        (deployment.scratch.sweep, 5),
+    ]
+
+
+async def _repeat(chore: Callable[[], None], seconds: int) -> None:
     was_away = False
     while True:
         try:
-            await asyncio.to_thread(chore, deployment)
+            await asyncio.to_thread(chore)
             was_away = False
         except StoreUnavailable as error:
             if not was_away:
@@ -43,9 +55,7 @@ async def _repeat(
         await asyncio.sleep(seconds)
 
 
-def _keep_jobs_moving(deployment: Deployment) -> None:
-    setbacks.reclaim_lapsed(deployment)
-    setbacks.fail_overdue(deployment)
+def _wake_workers(deployment: Deployment) -> None:
     # The queue may have lost its messages, and a pause's end sends none.
     if claiming.has_work(deployment):
         deployment.wake_workers()
@@ -58,7 +68,6 @@ def _tidy(deployment: Deployment) -> None:
     if keep.keep_videos_days is not None:
         _drop_videos(deployment, round(keep.keep_videos_days * videos.DAY))
     videos.empty_trash(deployment)
-    deployment.scratch.sweep()
     with deployment.database.transaction(writes=True) as tx:
         # A job's own go with the job.
         of_batches = deliveries.c.job_id.is_(None) & deliveries.c.due_at.is_(None)

@@ -43,11 +43,18 @@ async def send_forever(deployment: Deployment) -> None:
                 due = await asyncio.to_thread(_claim, deployment, Counter(sending.values()))
             except StoreUnavailable:
                 due = []
+            except Exception:  # nothing else would start this loop again
+                log.exception("The outbox could not be read.")
+                due = []
             for row, secrets in due:
                 task = asyncio.create_task(_deliver(deployment, row, secrets))
                 sending[task] = row.tenant
                 task.add_done_callback(sending.pop)
-            await asyncio.sleep(0.05 if due else 0.5)
+            if sending:  # a place that comes free is soon filled
+                await asyncio.wait(sending, timeout=0.5, return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.sleep(0.02)
+            else:
+                await asyncio.sleep(0.5)
     finally:
         for task in list(sending):
             task.cancel()
@@ -102,6 +109,9 @@ async def _post(policy: Policy, row: Row, secrets: Sequence[str]) -> _Outcome:
         return _Outcome(str(refusal), is_final=True)
     except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
         return _Outcome(f"No answer came ({type(error).__name__}).")
+    except Exception:  # an attempt that is not counted would be made again for ever
+        log.exception("Webhook %s met a fault.", row.id)
+        return _Outcome("The server met a fault.")
     if response.is_success:
         return _Outcome(is_final=True)
     pause = min(float(asked), _LONGEST_ASKED_PAUSE) if asked.isascii() and asked.isdigit() else 0
@@ -121,4 +131,6 @@ def _record(deployment: Deployment, row: Row, outcome: _Outcome) -> None:
             pause = max(pauses[row.attempts] * random.uniform(0.9, 1.1), outcome.asked_pause)
             due_at = tx.now + round(pause * 1000)
         change = deliveries.update().where(deliveries.c.id == row.id)
+        if outcome.failure:  # if this sender was slow, another may have delivered it since
+            change = change.where(deliveries.c.attempts == row.attempts)
         tx.run(change.values(attempts=row.attempts + 1, due_at=due_at, failure=outcome.failure))

@@ -6,9 +6,10 @@ So nothing is lost with Redis, no job is delivered twice, and a batch cannot fil
 import ctypes
 import logging
 import multiprocessing
-import os
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from threading import Event
 
@@ -17,6 +18,9 @@ from kombu.exceptions import KombuError
 from redis import Redis, RedisError
 
 from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.errors import StoreUnavailable
+from stepnote.jobs.ids import new_id
+from stepnote.jobs.working.setbacks import reclaim_from
 from stepnote.jobs.working.worker import Worker
 from stepnote.settings.serving import Serving
 
@@ -40,6 +44,8 @@ def _app(url: str) -> Celery:
         worker_disable_prefetch=True,  # a busy worker must leave messages to idle ones
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_enable_remote_control=False,
+        worker_lost_wait=0.1,  # a dead child's result is not worth waiting for
+        worker_proc_alive_timeout=120,  # a new child first clears up after the last
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
     )
@@ -82,19 +88,31 @@ def run_worker(serving: Serving) -> None:
     # Shared with the forked child, and with no lock that a killed child could keep.
     stopping = multiprocessing.RawValue(ctypes.c_bool, False)
 
+    name = f"{socket.gethostname()}:{new_id('worker')}"  # of each child in turn
+    terminated = Event()
+
     @cache
     def worker() -> Worker:
         """Made in the child: connections and threads do not survive a fork."""
-        name = f"{socket.gethostname()}:{os.getpid()}"
-        return Worker(Deployment(serving), name, lambda: bool(stopping.value))
+        deployment = Deployment(serving)
+        with suppress(StoreUnavailable):  # then its leases lapse
+            reclaim_from(deployment, name)  # an earlier child's jobs
+        return Worker(deployment, name, lambda: bool(stopping.value) or terminated.is_set())
 
     def work() -> None:
-        worker().work_while_there_is_work()
+        # systemd signals the child as well, and Celery's handler would end it with its jobs held.
+        usual = signal.signal(signal.SIGTERM, lambda *_: terminated.set())
+        try:
+            worker().work_while_there_is_work()
+        finally:
+            signal.signal(signal.SIGTERM, usual)
+            terminated.clear()
 
     def stop(**details: object) -> None:
         stopping.value = True
 
     app.task(name=_TASK)(work)
+    signals.worker_process_init.connect(lambda **details: worker(), weak=False)
     signals.worker_shutting_down.connect(stop, weak=False)
     signals.setup_logging.connect(lambda **details: None, weak=False)  # ours is set up already
     options = "--pool prefork --concurrency 1 --without-gossip --without-mingle --without-heartbeat"

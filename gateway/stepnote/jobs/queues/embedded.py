@@ -25,20 +25,27 @@ _GRACE_SECONDS = 10
 async def supervise(deployment: Deployment) -> None:
     """Keeps one worker running until this is cancelled."""
     while True:
-        name = new_id("worker")
-        child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __name__, name, str(deployment.serving.server.data)),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.DEVNULL,
-        )
         try:
-            log.warning("The worker ended with status %d; starting another.", await child.wait())
-        finally:
-            await _stop(child)
-            with suppress(StoreUnavailable):  # then its leases lapse
-                await asyncio.to_thread(reclaim_from, deployment, name)
-            deployment.scratch.sweep()
+            await _run_child(deployment)
+        except Exception:  # what killed the last one, such as a lack of memory, may stop the next
+            log.exception("The worker could not be replaced; trying again.")
         await asyncio.sleep(1)
+
+
+async def _run_child(deployment: Deployment) -> None:
+    name = new_id("worker")
+    child = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", __name__, name, str(deployment.serving.server.data)),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.DEVNULL,
+    )
+    try:
+        log.warning("The worker ended with status %d; starting another.", await child.wait())
+    finally:
+        await _stop(child)
+        with suppress(StoreUnavailable):  # then its leases lapse
+            await asyncio.to_thread(reclaim_from, deployment, name)
+        await asyncio.to_thread(deployment.scratch.sweep)
 
 
 async def _stop(child: asyncio.subprocess.Process) -> None:

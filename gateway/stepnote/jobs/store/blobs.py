@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,6 +12,8 @@ from stepnote.jobs.errors import StoreUnavailable
 from stepnote.settings.serving import Storage
 
 _CHUNK = 2**20
+
+_Filter = Callable[[Iterator[bytes]], Iterator[bytes]]
 
 
 class Blobs(Protocol):
@@ -24,8 +26,8 @@ class Blobs(Protocol):
 
     def read(self, key: str, start: int = 0, end: int | None = None) -> Iterator[bytes]: ...
 
-    def copy_to(self, key: str, file: Path) -> None:
-        """For reading only: it may be a link to the blob."""
+    def copy_to(self, key: str, file: Path, through: _Filter = iter) -> None:
+        """For reading only: it may be a link to the blob. `through` can stop a download."""
 
     def delete(self, key: str) -> None: ...
 
@@ -60,7 +62,7 @@ class Folder:
                 left -= len(chunk)
                 yield chunk
 
-    def copy_to(self, key: str, file: Path) -> None:
+    def copy_to(self, key: str, file: Path, through: _Filter = iter) -> None:
         _link_or_copy(self._root / key, file)
 
     def delete(self, key: str) -> None:
@@ -125,9 +127,9 @@ class Bucket:
             with closing(reply["Body"]) as body:
                 yield from body.iter_chunks(_CHUNK)
 
-    def copy_to(self, key: str, file: Path) -> None:
+    def copy_to(self, key: str, file: Path, through: _Filter = iter) -> None:
         with file.open("wb") as copy:
-            copy.writelines(self.read(key))
+            copy.writelines(through(self.read(key)))
 
     def delete(self, key: str) -> None:
         with self._explained():

@@ -19,7 +19,14 @@ Row = Any  # its attributes are its table's columns
 
 _POOL: dict[str, Any] = {"pool_size": 10, "max_overflow": 30, "pool_timeout": 15}
 # A frozen process must not hold its locks for ever.
-_PROMPT_TRANSACTIONS = "-c idle_in_transaction_session_timeout=15s -c lock_timeout=30s"
+_PROMPT_TRANSACTIONS = (
+    "-c idle_in_transaction_session_timeout=15s -c tcp_user_timeout=15s -c lock_timeout=30s"
+)
+_LOCK_NOT_AVAILABLE = "55P03"
+
+
+class Busy(StoreUnavailable):
+    """Another process has kept a lock for too long."""
 
 
 class Transaction:
@@ -101,7 +108,8 @@ class Database:
                 yield opened
         except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as e:
             cause = str(getattr(e, "orig", e)).strip().partition("\n")[0]
-            raise StoreUnavailable(
+            is_locked = getattr(getattr(e, "orig", e), "sqlstate", None) == _LOCK_NOT_AVAILABLE
+            raise (Busy if is_locked else StoreUnavailable)(
                 f"The database cannot be used ({cause}); check that it runs and has room, "
                 "and check STEPNOTE_DATABASE__URL."
             ) from e
@@ -117,9 +125,14 @@ class Database:
             yield TenantTransaction(connection, tenant)
 
     @contextmanager
-    def changing(self, tenant: str) -> Iterator[TenantTransaction]:
-        """One at a time for each tenant, so that nothing changes between a check and a write."""
+    def changing(self, tenant: str, *, hurried: bool = False) -> Iterator[TenantTransaction]:
+        """One at a time for each tenant, so that nothing changes between a check and a write.
+
+        Whoever has other tenants to serve is `hurried`, and soon gets Busy instead of waiting.
+        """
         with self.connect(writes=True) as connection:
+            if hurried and connection.dialect.name == "postgresql":
+                connection.exec_driver_sql("set local lock_timeout = '1s'")
             connection.execute(tenants.select().where(tenants.c.name == tenant).with_for_update())
             yield TenantTransaction(connection, tenant)
 
@@ -142,9 +155,13 @@ def _postgresql(url: str) -> sql.Engine:
         "tcp_user_timeout": 30_000,
         "prepare_threshold": None,  # a plan made for one tenant or status suits no other
     }
-    return sql.create_engine(
+    engine = sql.create_engine(
         address, pool_pre_ping=True, hide_parameters=True, connect_args=arguments, **_POOL
     )
+    # Many rows go as one statement. psycopg would pipeline them, and the server sets no time
+    # limit on a client that freezes in the middle of a pipeline.
+    engine.dialect.use_insertmanyvalues_wo_returning = True
+    return engine
 
 
 def _sqlite(file: Path) -> sql.Engine:

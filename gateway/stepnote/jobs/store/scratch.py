@@ -9,6 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+_REMOVALS = 3
+
 
 class Scratch:
     def __init__(self, root: Path) -> None:
@@ -21,8 +23,13 @@ class Scratch:
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(dir=self._own, ignore_cleanup_errors=True) as name:
-            yield Path(name)
+        folder = Path(tempfile.mkdtemp(dir=self._own))
+        try:
+            yield folder
+        finally:
+            # A cancelled job's thread may add a file while the folder is being emptied.
+            for _ in range(_REMOVALS):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def sweep(self) -> None:
         for folder in self._own.parent.iterdir():

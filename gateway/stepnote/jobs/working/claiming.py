@@ -2,13 +2,14 @@
 
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import exists, false, func, select
 
 from stepnote.jobs.deployment import Deployment
-from stepnote.jobs.store.database import Row, TenantTransaction, Transaction
+from stepnote.jobs.store.database import Busy, Row, TenantTransaction, Transaction
 from stepnote.jobs.store.tables import QUEUED, RUNNING, batches, jobs, tenants
 
 
@@ -40,7 +41,7 @@ def claim(deployment: Deployment, worker: str, room: Room) -> Row | None:
         eligible = _is_ready(tx) & _fits(room, last_try)
         waiting = tx.values(_tenants_in_turn(eligible))
     for tenant in waiting:
-        with deployment.database.changing(tenant) as tx:
+        with suppress(Busy), deployment.database.changing(tenant, hurried=True) as tx:
             row = _next_of(tx, eligible)
             if row is None:
                 continue

@@ -48,7 +48,7 @@ def _copy_by_key(lease: Lease, key: str, file: Path, limit: int) -> None:
             raise videos.too_large(f"The file at {file.name}_key", limit)
         # A copy and never a link: its owner may overwrite it.
         with file.open("wb") as copy:
-            copy.writelines(blobs.read(key))
+            copy.writelines(lease.while_wanted(blobs.read(key)))
     except FileNotFoundError:
         raise Refusal(
             "key_not_found", f"Nothing is at {file.name}_key; put the file there, and retry."
@@ -91,7 +91,8 @@ def _copy_stored(lease: Lease, folder: Path) -> None:
         (folder / row.kind).write_bytes(row.content)
     if not (folder / "video").exists():
         try:
-            lease.deployment.blobs.copy_to(videos.blob_key(lease.video_id), folder / "video")
+            key = videos.blob_key(lease.video_id)
+            lease.deployment.blobs.copy_to(key, folder / "video", lease.while_wanted)
         except FileNotFoundError:
             raise Refusal(
                 "video_gone", "The stored video is missing; retry the job with it given again."

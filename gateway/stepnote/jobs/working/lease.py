@@ -1,10 +1,11 @@
 """A worker's hold on a job. Every write checks it, so a stale worker's is refused."""
 
 import asyncio
+import logging
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from stepnote.backends.oversight import Overseer
@@ -14,6 +15,8 @@ from stepnote.jobs.errors import StoreUnavailable
 from stepnote.jobs.store.database import Row, TenantTransaction
 from stepnote.jobs.store.tables import jobs
 from stepnote.jobs.working import setbacks
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -51,8 +54,16 @@ class Lease(Overseer):
         return math.inf if time.monotonic() - self.began > _QUICK_FETCH_SECONDS else 0
 
     def abandon(self) -> None:
-        """Ends every wait for the database."""
+        """Ends every wait for the database, and every copy."""
         self._abandoned.set()
+
+    def while_wanted(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """For a copy in a thread, which cancelling the job's task does not stop."""
+        for chunk in chunks:
+            if self._abandoned.is_set():
+                raise LeaseLost
+            self.alive_at = time.monotonic()
+            yield chunk
 
     def change(self, write: Callable[[TenantTransaction, Row], T]) -> T:
         """Runs `write` on the job's row, waiting out a database that is away."""
@@ -101,6 +112,8 @@ class Lease(Overseer):
                 self.alive_at = time.monotonic()
             except LeaseLost:
                 return
+            except Exception:  # to end here would requeue the job for ever, at no cost in tries
+                log.exception("The lease of %s was not renewed.", self.job.id)
 
     def _renew(self, progress: object, unanswering: str | None, has_had_answers: bool) -> None:
         with self.deployment.database.transaction(writes=True) as tx:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +24,7 @@ from stepnote.jobs.working.gathering import gather_inputs
 from stepnote.jobs.working.lease import Lease, LeaseLost
 from stepnote.jobs.working.models import SharedModels
 from stepnote.knowledge.base import KnowledgeBase
+from stepnote.pipeline.ports import Footage
 
 log = logging.getLogger(__name__)
 
@@ -48,20 +48,22 @@ async def run_job(lease: Lease, models: SharedModels) -> None:
         work.cancel()
         keeper.cancel()
         await asyncio.gather(work, keeper, return_exceptions=True)
-        if not is_done:
-            with suppress(LeaseLost):
+        try:
+            if is_done:
+                work.result()
+            else:
                 await asyncio.to_thread(lease.change, setbacks.put_back)
+        except LeaseLost:
+            log.info("%s is no longer this worker's, so it writes no more of it.", lease.job.id)
 
 
 async def _attempt(lease: Lease, models: SharedModels) -> None:
-    with suppress(LeaseLost):
-        try:
-            outcome = await _annotate(lease, models)
-        except LeaseLost:
-            raise
-        except Exception as error:
-            outcome = _after(error, lease)
-        await asyncio.to_thread(lease.change, outcome)
+    try:
+        await asyncio.to_thread(lease.change, await _annotate(lease, models))
+    except LeaseLost:
+        raise
+    except Exception as error:
+        await asyncio.to_thread(lease.change, _after(error, lease))
 
 
 async def _annotate(lease: Lease, models: SharedModels) -> _Outcome:
@@ -73,6 +75,11 @@ async def _annotate(lease: Lease, models: SharedModels) -> _Outcome:
         previews = PreviewMaker(
             lease.deployment, lease.job.tenant, lease.video_id, folder / "video"
         )
+
+        def on_recording(recording: Footage) -> None:
+            lease.on_progress("Keeping stills", 0, 1)  # from here on a hang is noticed again
+            previews.add_stills(recording)
+
         log.info("%s started.", lease.job.id)
         async with models.searching(inputs.bases) as backends:
             document = await run_video(
@@ -80,7 +87,7 @@ async def _annotate(lease: Lease, models: SharedModels) -> _Outcome:
                 backends,
                 trace=SqlCheckpoints(lease),
                 on_progress=lease.on_progress,
-                on_recording=previews.add_stills,
+                on_recording=on_recording,
                 scratch=folder,
             )
         if document.steps and not any(step.instruction for step in document.steps):
@@ -116,6 +123,7 @@ def _succeed(tx: TenantTransaction, row: Row, lease: Lease, document: Document) 
     documents.save(tx, row, document, author=None)
     lease.on_progress("Done", 1, 1)
     ending.end(tx, jobs.c.id == row.id, SUCCEEDED, progress=lease.progress())
+    setbacks.end_outage(tx)  # a job that only reused records has made no checkpoint to end it
     log.info("%s succeeded, with %d steps.", row.id, len(document.steps))
 
 

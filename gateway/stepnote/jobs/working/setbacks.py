@@ -9,7 +9,7 @@ from sqlalchemy import select
 from stepnote.jobs import ending
 from stepnote.jobs.deployment import Deployment
 from stepnote.jobs.errors import Setback
-from stepnote.jobs.store.database import Row, TenantTransaction, Transaction
+from stepnote.jobs.store.database import Busy, Row, TenantTransaction, Transaction
 from stepnote.jobs.store.tables import QUEUED, RUNNING, jobs, outages
 from stepnote.settings.serving import Jobs
 
@@ -81,18 +81,12 @@ def fail_overdue(deployment: Deployment) -> None:
     _for_each(deployment, jobs.c.status.in_((QUEUED, RUNNING)) & overdue, fail)
 
 
-def reclaim_lapsed(deployment: Deployment) -> None:
-    with deployment.database.transaction() as tx:
-        lapsed = jobs.c.lease_until < tx.now
-    _reclaim(deployment, lapsed)
-
-
 def reclaim_from(deployment: Deployment, worker: str) -> None:
     """For a worker that is known to be dead, whose leases need not be waited out."""
-    _reclaim(deployment, jobs.c.worker == worker)
+    reclaim(deployment, jobs.c.worker == worker)
 
 
-def _reclaim(deployment: Deployment, which: Any) -> None:
+def reclaim(deployment: Deployment, which: Any) -> None:
     def charge(tx: TenantTransaction, row: Row) -> None:
         lose_a_try(tx, row, _CRASH, deployment.serving.jobs)
 
@@ -104,7 +98,13 @@ def _for_each(
 ) -> None:
     with deployment.database.transaction() as tx:
         found = tx.rows(select(jobs.c.id, jobs.c.tenant).where(which).limit(500))
+    busy = set()
     for job_id, tenant in found:
-        with deployment.database.changing(tenant) as tx:
-            if row := tx.row(jobs.select().where(jobs.c.id == job_id, which).with_for_update()):
-                change(tx, row)
+        if tenant in busy:
+            continue
+        try:
+            with deployment.database.changing(tenant, hurried=True) as tx:
+                if row := tx.row(jobs.select().where(jobs.c.id == job_id, which).with_for_update()):
+                    change(tx, row)
+        except Busy:  # the next round finds its jobs again
+            busy.add(tenant)

@@ -79,6 +79,7 @@ class Worker:
         task = asyncio.create_task(run_job(lease, self._models))
         self._running[task] = lease
         task.add_done_callback(self._running.pop)
+        await asyncio.sleep(0)  # a task that is cancelled before it starts gives nothing back
         return True
 
     def _watch_for_stalls(self) -> None:
