@@ -9,6 +9,7 @@ import pytest
 from tests.services.installs import PROJECT, ROOT, group, installed_with, names, only_the_group
 
 MAIN = set(PROJECT["project"]["dependencies"])
+EVAL = set(PROJECT["project"]["optional-dependencies"]["eval"])
 STUBS = ROOT / "proto/stepnote_proto/v1"
 TORCH = {"torch", "torchvision", "transformers", "sentence-transformers", "open-clip-torch"}
 # Only models that run in the gateway's own process need these.
@@ -72,6 +73,7 @@ def test_each_process_starts_with_only_its_own_group(name, modules):
     ("folder", "requirements"),
     [
         ("gateway/stepnote", MAIN | {"ctranslate2"}),  # faster-whisper pins it
+        ("gateway/stepnote/evaluation", MAIN | EVAL),
         ("gateway/stepnote/knowledge", group("retriever-cpu")),
         ("services/stepnote_services", group("embedder")),
     ],
@@ -79,6 +81,8 @@ def test_each_process_starts_with_only_its_own_group(name, modules):
 def test_every_library_that_is_imported_is_declared(folder, requirements):
     imported = set()
     for path in (ROOT / folder).rglob("*.py"):
+        if "evaluation" in path.relative_to(ROOT / folder).parts:  # it alone may use its extra
+            continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 imported |= {alias.name.partition(".")[0] for alias in node.names}

@@ -42,6 +42,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     _data(commands.add_parser("worker", help="run jobs from a cluster's queue"))
     _data(commands.add_parser("migrate", help="create or upgrade the database and the bucket"))
     _keys(commands.add_parser("keys", help="create, list or revoke API keys"))
+    _score(commands.add_parser("score", help="score predicted steps against references"))
     return parser.parse_args(argv, argparse.Namespace(debug=False))
 
 
@@ -123,6 +124,14 @@ def _keys(parser: argparse.ArgumentParser) -> None:
     revoke.add_argument("key", type=_text, metavar="ID")
     for action in (create, listing, revoke):
         _data(action)
+
+
+def _score(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE.jsonl", help="rows of video, step, reference, prediction")
+    add("--metrics", metavar="M,M", help="such as bleu4,meteor, or all; default: all but the slow")
+    add("--model", action="append", default=[], metavar="ROLE=MODEL", help="use another model")
+    add("--json", action="store_true", help="print one JSON object")
 
 
 def _data(parser: argparse.ArgumentParser) -> None:

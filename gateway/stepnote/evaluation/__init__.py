@@ -1,0 +1,1 @@
+"""Measures steps and notes against references."""
