@@ -6,7 +6,7 @@ import threading
 import time
 from contextlib import contextmanager
 
-from tests.fakes.server import FakeServer, variables_for
+from tests.fakes.server import FakeServer, failure, variables_for
 from tests.services import harness
 
 
@@ -49,6 +49,16 @@ class FakeModels:
             yield
         finally:
             del self._rules[title]
+
+    @contextmanager
+    def failing(self, status):
+        """The chat server answers everything so."""
+        usual, self.chat.listing = self.chat.listing, failure(status)
+        try:
+            with self.answering(None, lambda _: failure(status)):
+                yield
+        finally:
+            self.chat.listing = usual
 
     @contextmanager
     def holding(self, title, word=""):

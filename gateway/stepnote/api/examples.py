@@ -62,7 +62,7 @@ _BATCH_FILES = {
         "schema": _TEXT,
         "example": f"custom_id,video_url,title,notes\nchem-101,{_URL},Red cabbage indicator,yes\n",
     },
-    "application/x-ndjson": {"schema": _TEXT, "example": f"{json.dumps(_REQUEST)}\n"},
+    "text/plain": {"schema": _TEXT, "example": f"{json.dumps(_REQUEST)}\n"},
 }
 
 SCHEMAS = {

@@ -35,7 +35,7 @@ async def create_batch(
     key: IdempotencyKey,
     webhook_url: Annotated[Url | None, Query(description="Told when the batch ends.")] = None,
 ) -> Batch:
-    """One job for each row of a JSONL or CSV file. A bad row becomes a failed job."""
+    """One job for each row of a JSONL or CSV file, of any media type. A bad row fails alone."""
     if (file := await _receive(request, stores)) is None:
         raise Refusal("invalid_input", "The body is empty; send a JSONL or CSV file.")
     batch = await run_in_threadpool(

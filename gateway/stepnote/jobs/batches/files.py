@@ -47,6 +47,7 @@ def read_batch(path: Path) -> BatchFile:
         text = read_text(path, max_bytes=MAX_BYTES)
     except InputError as error:
         raise _refused(str(error).replace(str(path), "The batch file")) from None
+    text = re.sub(r"(?m)^```\w*$", "", text)  # from a chat or a wiki
     ignored: list[str] = []
     rows = _json_rows(text) if _is_json(text) else _table_rows(text, ignored)
     entries = list(islice(rows, MAX_ROWS + 1))
@@ -62,9 +63,11 @@ def _refused(message: str) -> Refusal:
 
 
 def _is_json(text: str) -> bool:
-    """A broken first line must cost only itself."""
-    starts = [line.lstrip()[:1] for line in text.lstrip().split("\n", 5)[:5]]
-    return "{" in starts or bool(re.match(r"\s*\[\s*[{\]]", text))
+    if re.match(r"\s*+(?:\{|\[\s*+[{\]])", text):
+        return True
+    # A comment, or a broken first line, must cost only itself.
+    lines = text.lstrip().split("\n", 5)[:5]
+    return any(line.lstrip().startswith("{") for line in lines) and not _find_header(lines)
 
 
 def _json_rows(text: str) -> Iterator[Entry]:
@@ -109,7 +112,12 @@ def _with_options_nested(row: dict[str, Any]) -> dict[str, Any]:
 
 def _table_rows(text: str, ignored: list[str]) -> Iterator[Entry]:
     lines = text.split("\n")
-    above, separator = _find_header(lines)
+    if (found := _find_header(lines)) is None:
+        raise _refused(
+            "The batch file is neither JSONL nor a table with a column named video_url, video_id "
+            "or video_key; add that header row."
+        )
+    above, separator = found
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))  # a cell may hold a transcript
     # Without `strict`, an unclosed quote would swallow every row below it.
     body = io.StringIO("\n".join(line.rstrip(" ") for line in lines[above:]))
@@ -134,7 +142,7 @@ def _table_rows(text: str, ignored: list[str]) -> Iterator[Entry]:
         ) from None
 
 
-def _find_header(lines: list[str]) -> tuple[int, str]:
+def _find_header(lines: list[str]) -> tuple[int, str] | None:
     """The number of lines above it, and its separator."""
     filled = ((number, line) for number, line in enumerate(lines) if re.search(r"\w", line))
     for number, line in islice(filled, _LINES_ABOVE_THE_HEADER):
@@ -146,10 +154,7 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
         if found[separator] & _VIDEO_COLUMNS:
             # With one column, a comma in a URL is part of it.
             return number, separator if separator in line else "\t"
-    raise _refused(
-        "The batch file is neither JSONL nor a table with a column named video_url, video_id or "
-        "video_key; add that header row."
-    )
+    return None
 
 
 def _column(cell: str) -> str | None:

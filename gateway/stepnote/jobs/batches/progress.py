@@ -37,7 +37,8 @@ def _seconds_remaining(tx: TenantTransaction, row: Row, left: int) -> int | None
     done = tx.select(jobs, jobs.c.started_at, jobs.c.finished_at).where(
         jobs.c.batch_id == row.id, jobs.c.status == SUCCEEDED, jobs.c.started_at >= row.resumed_at
     )
-    recent = tx.rows(done.order_by(jobs.c.finished_at.desc()).limit(_RECENT_JOBS + 1))
+    # The sum keeps SQLite from reading every batch's results in order, to save itself a sort.
+    recent = tx.rows(done.order_by((jobs.c.finished_at + 0).desc()).limit(_RECENT_JOBS + 1))
     if not recent:
         return None
     if len(recent) > _RECENT_JOBS:
