@@ -1,0 +1,47 @@
+"""A client for a stepnote server. These names are public, and every module is private."""
+
+from stepnote_client._async import AsyncClient
+from stepnote_client._errors import (
+    ClientError,
+    JobFailedError,
+    NoAnswerError,
+    RefusedError,
+    WaitTimeoutError,
+    WebhookError,
+)
+from stepnote_client._models import (
+    Batch,
+    Document,
+    Job,
+    Link,
+    Match,
+    Note,
+    Revision,
+    Step,
+    Video,
+    Webhook,
+)
+from stepnote_client._sync import Client
+from stepnote_client._webhooks import verify_webhook
+
+__all__ = [
+    "AsyncClient",
+    "Batch",
+    "Client",
+    "ClientError",
+    "Document",
+    "Job",
+    "JobFailedError",
+    "Link",
+    "Match",
+    "NoAnswerError",
+    "Note",
+    "RefusedError",
+    "Revision",
+    "Step",
+    "Video",
+    "WaitTimeoutError",
+    "Webhook",
+    "WebhookError",
+    "verify_webhook",
+]

@@ -1,0 +1,3 @@
+from stepnote_client._cli import main
+
+raise SystemExit(main())
