@@ -2,16 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-vllm lint
+.PHONY: install demo test test-vllm drill lint
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml
+$(INSTALLED): pyproject.toml clients/python/pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"stepnote needs Python 3.11 or later; name one, as in: make demo PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --upgrade 'pip>=25.1'
-	$(BIN)/python -m pip install --editable . --group dev
+	$(BIN)/python -m pip install --editable '.[eval]' --editable clients/python --group dev
 	touch $@
 
 demo: install
@@ -23,6 +23,10 @@ test: install
 # Needs the STEPNOTE_*__URL variables; see docs/services.md.
 test-vllm: install
 	$(BIN)/python -m pytest tests/live --servers=live
+
+# Needs Redis, PostgreSQL and SeaweedFS; see docs/testing.md.
+drill: install
+	$(BIN)/python -m tests.drill
 
 lint: install
 	$(BIN)/ruff check .

@@ -14,6 +14,8 @@ STUBS = ROOT / "proto/stepnote_proto/v1"
 TORCH = {"torch", "torchvision", "transformers", "sentence-transformers", "open-clip-torch"}
 # Only models that run in the gateway's own process need these.
 IN_PROCESS_ONLY = {"onnx"}
+# Each comes with a library of ours, which pins its version.
+PINNED_BY_OTHERS = {"botocore", "ctranslate2", "kombu", "pydantic-core"}
 
 
 def test_the_stubs_are_current(tmp_path):
@@ -58,6 +60,7 @@ def test_nothing_in_the_gateway_group_pulls_in_torch():
     ("name", "modules"),
     [
         ("gateway", "stepnote.cli.run, stepnote.backends.remote_search, faster_whisper.vad"),
+        ("gateway", "stepnote.cli.serve, stepnote.cli.worker"),
         ("embedder", "stepnote_services.embedder.__main__"),
         ("retriever-cpu", "stepnote_services.retriever.__main__, stepnote.cli.kb"),
     ],
@@ -72,7 +75,7 @@ def test_each_process_starts_with_only_its_own_group(name, modules):
 @pytest.mark.parametrize(
     ("folder", "requirements"),
     [
-        ("gateway/stepnote", MAIN | {"ctranslate2"}),  # faster-whisper pins it
+        ("gateway/stepnote", MAIN | PINNED_BY_OTHERS),
         ("gateway/stepnote/evaluation", MAIN | EVAL),
         ("gateway/stepnote/knowledge", group("retriever-cpu")),
         ("services/stepnote_services", group("embedder")),
