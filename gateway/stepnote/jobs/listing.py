@@ -2,9 +2,10 @@
 
 import re
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select, tuple_
+from sqlalchemy import Select, select, tuple_
 
 from stepnote.document import Step
 from stepnote.jobs import documents, outbox
@@ -31,7 +32,9 @@ class Filter(BaseModel):
     updated_since: datetime | None = Field(
         default=None, description="Orders by update, oldest first."
     )
-    updated_before: datetime | None = None
+    updated_before: datetime | None = Field(
+        default=None, description="By itself it orders by update, latest first."
+    )
     limit: int = Field(default=50, ge=1, le=200)
     cursor: Line | None = Field(default=None, description="The last page's `next_cursor`.")
 
@@ -79,19 +82,15 @@ def list_jobs(deployment: Deployment, tenant: str, wanted: Filter) -> JobPage:
         query, job_id = tx.select(jobs), jobs.c.id
         for name in ("batch_id", "custom_id", "status", "approved"):
             if (value := getattr(wanted, name)) is not None:
-                query = query.where(jobs.c[name] == value)
+                matches = jobs.c[name] == value
+                # A custom_id leaves a row or two, and SQLite must not prefer another index.
+                is_aside = wanted.custom_id and name != "custom_id"
+                query = query.where(matches.is_(True) if is_aside else matches)
         if wanted.flag:
             query, job_id = query.join(flags), flags.c.job_id
             query = query.where(flags.c.tenant == tenant, flags.c.code == wanted.flag)
-        if wanted.updated_before:
-            query = query.where(jobs.c.updated_at < milliseconds(wanted.updated_before))
-        if wanted.updated_since:
-            query = query.where(jobs.c.updated_at >= milliseconds(wanted.updated_since))
-            query = query.order_by(jobs.c.updated_at, jobs.c.id)
-            if cursor:
-                query = query.where(
-                    tuple_(jobs.c.updated_at, jobs.c.id) > (int(cursor[1]), cursor[2])
-                )
+        if wanted.updated_since or wanted.updated_before:
+            query = _by_update(query, wanted, (int(cursor[1]), cursor[2]) if cursor else None)
         else:
             query = query.order_by(job_id.desc())
             if cursor:
@@ -100,3 +99,15 @@ def list_jobs(deployment: Deployment, tenant: str, wanted: Filter) -> JobPage:
         page = rows[: wanted.limit]
         following = f"{page[-1].updated_at}.{page[-1].id}" if len(rows) > len(page) else None
         return JobPage(items=job_views(tx, deployment.serving, page), next_cursor=following)
+
+
+def _by_update(query: Select[Any], wanted: Filter, last: tuple[int, str] | None) -> Select[Any]:
+    """One bound at each end: given two, SQLite may start to read from the further one."""
+    place, time = tuple_(jobs.c.updated_at, jobs.c.id), jobs.c.updated_at
+    before = wanted.updated_before and (milliseconds(wanted.updated_before), "")
+    if wanted.updated_since:
+        since = (milliseconds(wanted.updated_since), "")
+        query = query.where(place > max(since, last or since)).order_by(time, jobs.c.id)
+        return query.where(place < before) if before else query
+    assert before
+    return query.where(place < min(before, last or before)).order_by(time.desc(), jobs.c.id.desc())

@@ -145,8 +145,10 @@ jobs = Table(
     Index("jobs_by_update", "tenant", "updated_at", "id"),
     Index("jobs_by_custom_id", "tenant", "custom_id", "id"),
     Index("jobs_by_batch", "tenant", "batch_id", "id"),
+    Index("jobs_by_batch_and_status", "tenant", "batch_id", "status", "id"),
     Index("jobs_in_line", "tenant", "batch_id", "status", "rank", "id"),
-    Index("jobs_by_inputs", "run_key", "status"),
+    Index("jobs_by_inputs", "tenant", "run_key", "status"),
+    Index("jobs_by_wait", "status", "waiting_since"),
     Index("jobs_by_video", "video_id", "status"),
     Index("jobs_by_end", "status", "finished_at"),
 )
@@ -236,7 +238,7 @@ deliveries = Table(
     Column("failure", Text),
     _needed("created_at", BigInteger),
     Index("deliveries_due", "due_at"),
-    Index("deliveries_by_job", "job_id"),
+    Index("deliveries_by_job", "job_id", "due_at"),
 )
 
 # One row while the models do not answer, so that jobs which no worker has tried can say so too.

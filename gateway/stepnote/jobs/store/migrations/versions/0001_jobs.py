@@ -120,12 +120,14 @@ def upgrade() -> None:
     op.create_index("jobs_by_age", "jobs", ["tenant", "id"])
     op.create_index("jobs_by_approval", "jobs", ["tenant", "approved", "id"])
     op.create_index("jobs_by_batch", "jobs", ["tenant", "batch_id", "id"])
+    op.create_index("jobs_by_batch_and_status", "jobs", ["tenant", "batch_id", "status", "id"])
     op.create_index("jobs_by_custom_id", "jobs", ["tenant", "custom_id", "id"])
     op.create_index("jobs_by_end", "jobs", ["status", "finished_at"])
-    op.create_index("jobs_by_inputs", "jobs", ["run_key", "status"])
+    op.create_index("jobs_by_inputs", "jobs", ["tenant", "run_key", "status"])
     op.create_index("jobs_by_status", "jobs", ["tenant", "status", "id"])
     op.create_index("jobs_by_update", "jobs", ["tenant", "updated_at", "id"])
     op.create_index("jobs_by_video", "jobs", ["video_id", "status"])
+    op.create_index("jobs_by_wait", "jobs", ["status", "waiting_since"])
     op.create_index("jobs_in_line", "jobs", ["tenant", "batch_id", "status", "rank", "id"])
     op.create_index("jobs_once", "jobs", ["tenant", "idempotency_key"], unique=True)
     op.create_table(
@@ -161,7 +163,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("deliveries_by_job", "deliveries", ["job_id"])
+    op.create_index("deliveries_by_job", "deliveries", ["job_id", "due_at"])
     op.create_index("deliveries_due", "deliveries", ["due_at"])
     op.create_table(
         "flags",
