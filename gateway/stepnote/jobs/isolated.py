@@ -2,7 +2,10 @@
 
 import asyncio
 import json
+import os
 import sys
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -64,5 +67,13 @@ def _main(task: str, *names: str) -> dict[str, object]:
         return {"refused": str(error).replace(str(files[0]), "The video")}
 
 
+def _end_with_the_parent(parent: int) -> None:
+    """A killed worker's copy would otherwise go on for hours, for nobody."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_the_parent, args=(os.getppid(),), daemon=True).start()
     print(json.dumps(_main(*sys.argv[1:])))

@@ -42,7 +42,8 @@ def _app(url: str) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         worker_disable_prefetch=True,  # a busy worker must leave messages to idle ones
-        worker_cancel_long_running_tasks_on_connection_loss=False,
+        # This cancels only unacknowledged tasks, which ours never are. Without it Celery warns.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_enable_remote_control=False,
         worker_lost_wait=0.1,  # a dead child's result is not worth waiting for
         worker_proc_alive_timeout=120,  # a new child first clears up after the last
