@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 
 import httpx
+import psutil
 import sqlalchemy as sql
 from botocore.exceptions import ClientError
 
@@ -101,8 +102,11 @@ class Site:
     def job_processes(self):
         """Those in which jobs run."""
         parents = self.workers if self.stores else [self.api]
-        children = [child for parent in parents for child in parent.children()]
-        return [child for child in children if "isolated" not in " ".join(child.cmdline())]
+        found = []
+        for parent in parents:
+            with suppress(psutil.NoSuchProcess):  # a test may have killed it
+                found += [child for child in parent.children() if _runs_jobs(child)]
+        return found
 
     def put_file(self, key, content):
         """As an operator puts one in the bucket."""
@@ -147,6 +151,12 @@ class Site:
     @property
     def _bucket(self):
         return self.variables["STEPNOTE_STORAGE__BUCKET"]
+
+
+def _runs_jobs(process):
+    with suppress(psutil.NoSuchProcess):
+        return "isolated" not in " ".join(process.cmdline())
+    return False
 
 
 class Client(httpx.Client):

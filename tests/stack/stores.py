@@ -88,12 +88,24 @@ class Stores:
         with redis.Redis(port=self._ports["redis"]) as connection:
             connection.flushall()
 
+    def redis_has_a_listener(self):
+        """As an idle worker is."""
+        with suppress(redis.ConnectionError), redis.Redis(port=self._ports["redis"]) as connection:
+            return connection.info("clients")["blocked_clients"] > 0
+        return False
+
     def stop_postgres(self):
         """As in a crash: it has to recover when it starts."""
         self.postgres.stop(signal.SIGQUIT)
 
     def start_postgres(self):
         self.postgres.start().wait_until(self._postgres_answers)
+
+    def stop_s3(self):
+        self.seaweed.kill()
+
+    def start_s3(self):
+        self.seaweed.start().wait_until(self._s3_stores)
 
     def _database_url(self, name):
         return f"postgresql://tests@127.0.0.1:{self._ports['postgres']}/{name}"
