@@ -46,7 +46,8 @@ class Models:
 
         known = self._vectors.setdefault(role, {})
         if new := sorted(set(texts) - known.keys() - {""}, key=lambda text: (len(text), text)):
-            encoder = SentenceEncoder(self.names[role], hub.fetch)
+            folder = hub.fetch(self.names[role])  # first, so that a missing model fails at once
+            encoder = SentenceEncoder(self.names[role], lambda _: folder)
             for chunk in self.chunks(role, new):
                 known.update(zip(chunk, encoder.encode(chunk).astype(float), strict=True))
             known[""] = np.zeros_like(known[new[0]])

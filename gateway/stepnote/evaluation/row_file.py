@@ -58,9 +58,11 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
             value, end = decoder.raw_decode(text, start)
         except _BadRowError as problem:
             raise InputError(f"{path}, line {line}: {problem}.") from None
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "too large").lower()
             raise InputError(
-                f"{path}, line {line}: this is not JSON, or is cut short; {_SHAPE}."
+                f"{path}, line {line}: this is not JSON, or is cut short ({cause}); {_SHAPE}, "
+                "with no comment and no comma before the closing brace."
             ) from None
         yield line, value
 
@@ -124,7 +126,7 @@ def _references(value: Any) -> tuple[str, ...]:
     texts = value if isinstance(value, list) else [] if value is None else [value]
     if not all(isinstance(text, str) for text in texts):
         raise _BadRowError(f'"reference" is {_shown(value)}; give a text or a list of texts')
-    return tuple(_whole(text) for text in texts if text.strip())
+    return tuple(_cleaned(text) for text in texts if text.strip())
 
 
 def _prediction(value: Any) -> str | None:
@@ -133,11 +135,13 @@ def _prediction(value: Any) -> str | None:
         return None
     if not isinstance(value, str):
         raise _BadRowError(f'"prediction" is {_shown(value)}; give one text, or null')
-    return _whole(value)
+    return _cleaned(value)
 
 
-def _whole(text: str) -> str:
-    """A text that was cut inside an emoji ends in half a character, which tokenizers refuse."""
+def _cleaned(text: str) -> str:
+    # RoBERTa would read a no-break space or a NUL as part of a word.
+    text = re.sub(r"[^\S\n]|\x00", " ", text)
+    # A text that was cut inside an emoji ends in half a character, which tokenizers refuse.
     return text.encode(errors="replace").decode().strip()
 
 
