@@ -9,8 +9,9 @@ from fastapi.responses import FileResponse
 
 from stepnote.api.context import Anyone, Stores
 from stepnote.exports import FORMATS
-from stepnote.exports.safety import before_you_start
+from stepnote.exports.safety import before_you_start, steps_without_a_note
 from stepnote.jobs import access
+from stepnote.jobs.checking import ATTACHMENT_BYTES
 from stepnote.jobs.review import editing
 from stepnote.jobs.review.previews import previews_of
 
@@ -53,7 +54,8 @@ def session(stores: Stores, caller: Anyone) -> dict[str, object]:
         "has_key": caller.credential is not None,
         "formats": list(FORMATS),
         "kb": list(serving.tenant(caller.tenant).kb) if caller.role == "tenant" else [],
-        "limits": serving.limits.model_dump(include={"video_bytes", "video_seconds"}),
+        "limits": serving.limits.model_dump(include={"video_bytes", "video_seconds"})
+        | {f"{kind}_bytes": most for kind, most in ATTACHMENT_BYTES.items()},
     }
 
 
@@ -73,4 +75,8 @@ def lesson(job_id: str, stores: Stores, caller: Anyone) -> dict[str, object]:
     """What a learner is shown: never a draft."""
     document = editing.read_approved(stores, caller.tenant, job_id)
     precautions = before_you_start(document) if document else []
-    return {"document": document, "before_you_start": [asdict(each) for each in precautions]}
+    return {
+        "document": document,
+        "before_you_start": [asdict(each) for each in precautions],
+        "without_note": steps_without_a_note(document) if document else [],
+    }

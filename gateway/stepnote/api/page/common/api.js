@@ -1,0 +1,81 @@
+// Requests to the gateway, with the key or the link, and their failures in plain words.
+
+import { thisTab } from "./storage.js";
+
+export const linkToken = location.pathname.match(/^\/ui\/links\/([^/]+)/)?.[1];
+
+let credential = linkToken ?? thisTab.get("key");
+
+export function useKey(key) {
+  credential = key;
+  thisTab.set("key", key);
+}
+
+export function authorization() {
+  return credential ? { Authorization: `Bearer ${credential}` } : {};
+}
+
+// The server words these for programmers.
+const PLAIN_WORDS = {
+  unauthorized: linkToken
+    ? "This link has expired or was withdrawn. Ask for a new one."
+    : "Your key is not accepted. Reload the page to sign in again.",
+  not_found: "This no longer exists. Somebody may have deleted it.",
+  rate_limited: "The server is busy. Try again in a minute.",
+  unavailable: "The server is not ready. Try again in a moment.",
+};
+
+export class Problem extends Error {
+  /** A `status` of 0 means that no reply came. */
+  constructor(status, body = "") {
+    const { code, detail } = readProblem(body);
+    super(PLAIN_WORDS[code] ?? detail ?? describeStatus(status));
+    this.status = status;
+  }
+
+  /** Whether the same request may work later. */
+  get isPassing() {
+    return [0, 408, 429].includes(this.status) || this.status >= 500;
+  }
+}
+
+function readProblem(body) {
+  try {
+    return JSON.parse(body) ?? {};
+  } catch {
+    return {}; // a proxy's own error page
+  }
+}
+
+function describeStatus(status) {
+  if (status === 0) return "The server cannot be reached. Check your connection.";
+  if (status === 413) return "This is larger than the server accepts.";
+  return `The server answered with an error (${status}). Try again in a moment.`;
+}
+
+export async function request(method, path, { json, headers, signal } = {}) {
+  const type = json && { "Content-Type": "application/json" };
+  const options = { method, signal, headers: { ...authorization(), ...type, ...headers } };
+  const response = await reached(fetch(path, { ...options, body: json && JSON.stringify(json) }));
+  if (!response.ok) throw new Problem(response.status, await reached(response.text()));
+  return response;
+}
+
+/** Waits for a reply or for its body, either of which the network can cut short. */
+export async function reached(promise) {
+  try {
+    return await promise;
+  } catch (error) {
+    throw error.name === "AbortError" ? error : new Problem(0);
+  }
+}
+
+export async function call(method, path, options) {
+  const response = await request(method, path, options);
+  return response.status === 204 ? null : reached(response.json());
+}
+
+export function withQuery(path, parameters) {
+  const given = Object.entries(parameters).filter(([, value]) => value != null && value !== "");
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
