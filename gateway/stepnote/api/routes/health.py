@@ -5,6 +5,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, gen
 
 from stepnote.api.context import Stores
 from stepnote.jobs.statistics import backlog
+from stepnote.jobs.tenants import has_had_keys
 
 router = APIRouter(include_in_schema=False)
 
@@ -17,7 +18,8 @@ async def is_alive() -> dict[str, str]:
 @router.get("/readyz")
 def is_ready(stores: Stores) -> dict[str, str]:
     """Redis is not asked, since jobs are accepted without it."""
-    stores.require_tables()
+    with stores.database.transaction() as tx:
+        has_had_keys(tx)  # which every request asks first
     stores.blobs.check()
     return {"status": "ok"}
 
