@@ -2,8 +2,9 @@
 
 import asyncio
 import tempfile
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol
@@ -33,6 +34,15 @@ class Checkpoints(Protocol):
     def append(self, record: Record) -> None: ...
 
 
+@dataclass(frozen=True)
+class Stages:
+    """The parts of a run that an evaluation replaces, with a cache or with a baseline."""
+
+    decode: Callable[..., Recording] = decode
+    find_speech: Callable[[Recording], list[tuple[float, float]]] = find_speech
+    flow: Callable[[Job, Sequence[Record]], AsyncGenerator[Record, None]] = flow.run
+
+
 async def run_video(
     inputs: Inputs,
     backends: Backends,
@@ -42,14 +52,15 @@ async def run_video(
     on_record: Callable[[Record], None] = lambda record: None,
     on_recording: Callable[[Recording], None] = lambda recording: None,
     scratch: Path | None = None,
+    stages: Stages | None = None,
 ) -> Document:
     """`on_recording` is called in a thread. The frames go in a folder inside `scratch`."""
-    files, settings = inputs.files, inputs.settings
+    files, settings, stages = inputs.files, inputs.settings, stages or Stages()
     # Before any long work. Whether anyone speaks is not known until the sound has been read.
     backends.require_torch(_roles(inputs, has_speech=False))
     served = await backends.check(_roles(inputs, has_speech=_listens(inputs)))
     with tempfile.TemporaryDirectory(prefix="stepnote-", dir=scratch) as folder:
-        recording, speech = await _read(inputs, Path(folder), on_progress)
+        recording, speech = await _read(inputs, Path(folder), on_progress, stages)
         roles = _roles(inputs, has_speech=bool(speech))
         on_progress(PREPARING, 0, 1)
         revisions = await asyncio.to_thread(backends.prepare, roles)
@@ -74,7 +85,7 @@ async def run_video(
             notes=inputs.notes,
             on_progress=on_progress,
         )
-        async with aclosing(flow.run(job, records)) as work:
+        async with aclosing(stages.flow(job, records)) as work:
             async for record in work:
                 records.append(record)
                 if trace:
@@ -97,7 +108,7 @@ async def run_video(
 
 
 async def _read(
-    inputs: Inputs, folder: Path, on_progress: OnProgress
+    inputs: Inputs, folder: Path, on_progress: OnProgress, stages: Stages
 ) -> tuple[Recording, list[tuple[float, float]]]:
     files, windows = inputs.files, inputs.settings.windows
     listens = _listens(inputs)
@@ -107,7 +118,7 @@ async def _read(
             checkpoint()
             on_progress("Reading the video", seconds, files.info.duration)
 
-        recording = decode(
+        recording = stages.decode(
             files.video,
             folder,
             every_seconds=None
@@ -119,7 +130,7 @@ async def _read(
             audio=listens,
             on_progress=advance,
         )
-        return recording, find_speech(recording) if listens and recording.has_audio else []
+        return recording, stages.find_speech(recording) if listens and recording.has_audio else []
 
     reader = Worker()
     try:

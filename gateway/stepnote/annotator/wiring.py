@@ -132,11 +132,7 @@ class Backends:
 
     def release_early_models(self) -> None:
         """Speech and frame vectors are needed only before the steps are written."""
-        if isinstance(self.models.embedder, LocalEmbedder):
-            self.models.embedder.frames.release()
-        if isinstance(self.models.speech, LocalSpeech):
-            self.models.speech.release()
-        gc.collect()
+        release_early(self.models)
 
     def _in_process(self, roles: Sequence[str]) -> list[str]:
         with_a_model = self.model_names(roles)
@@ -183,6 +179,14 @@ class Backends:
             settings.retriever, settings.embedder.model, names, starter=settings.retrieval.starter
         )
         return retriever
+
+
+def release_early(models: Models) -> None:
+    if isinstance(models.embedder, LocalEmbedder):
+        models.embedder.frames.release()
+    if isinstance(models.speech, LocalSpeech):
+        models.speech.release()
+    gc.collect()
 
 
 def role_named(settings: Settings, name: str) -> Role:

@@ -43,6 +43,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     _data(commands.add_parser("migrate", help="create or upgrade the database and the bucket"))
     _keys(commands.add_parser("keys", help="create, list or revoke API keys"))
     _score(commands.add_parser("score", help="score predicted steps against references"))
+    _eval(commands.add_parser("eval", help="run systems over videos that have references"))
     return parser.parse_args(argv, argparse.Namespace(debug=False))
 
 
@@ -132,6 +133,24 @@ def _score(parser: argparse.ArgumentParser) -> None:
     add("--metrics", metavar="M,M", help="such as bleu4,meteor, or all; default: all but the slow")
     add("--model", action="append", default=[], metavar="ROLE=MODEL", help="use another model")
     add("--json", action="store_true", help="print one JSON object")
+
+
+def _eval(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", type=Path, metavar="DATA", help="a folder, YouCook2's JSON or ExpInstruct's JSONL")
+    add("-o", "--output", type=Path, default=Path("eval"), metavar="DIR", help="default: eval")
+    add("--videos", type=Path, metavar="DIR", help="default: the folder that holds DATA")
+    add("--subset", metavar="NAME", help="of YouCook2; default: validation")
+    add("--steps", choices=["given", "found", "both"], default="given", help="default: given")
+    add("--transcripts", action="store_true", help="use NAME.srt or NAME.vtt beside a video")
+    add("--limit", type=int, metavar="N", help="only the first N reference steps")
+    add("--system", action="append", metavar="NAME|KEY=VALUE|FILE.toml", help="repeatable")
+    add("--seeds", type=int, default=1, metavar="N", help="default: 1")
+    add("--metrics", metavar="M,M", help="as for `stepnote score`; default: the quick ones")
+    add("--apart", action="append", metavar="VIDEO", help="outside the mean of step finding")
+    add("--kb", action="append", type=Path, metavar="DIR", help="a base (or its name); repeatable")
+    add("--json", action="store_true", help="print one JSON object")
+    _profile(parser)
 
 
 def _data(parser: argparse.ArgumentParser) -> None:

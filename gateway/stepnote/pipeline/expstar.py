@@ -1,5 +1,6 @@
 """ExpStar's inference: the procedure, then whether to retrieve, then which passages matter."""
 
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ from stepnote.settings.schema import Settings
 
 _LONGEST_PASSAGE = 120  # words
 _DEPTH = 6  # how many times K are fetched, when most will be set aside unread
+_DRAWN = 2  # of the top K, where no model judges them
 
 
 @dataclass
@@ -69,12 +71,11 @@ class Commentator:
         `may_apply` is a cheap test that spares the model passages which cannot be relevant.
         """
         prompts = self.settings.prompts
-        fields = self._fields(procedure=procedure)
-        findings = Findings(await odds_of_yes(self.chat, prompts.retrieve, fields, self.frames))
+        findings = Findings(await self._retrieval_odds(procedure))
         findings.retrieved = must_retrieve or findings.retrieval_odds >= prompts.retrieve.threshold
         for query in queries if findings.retrieved else ():
             hits = await self._top_k(query, may_apply)
-            odds = await side_by_side([self._relevance(procedure, hit.passage) for hit in hits])
+            odds = await self._judge(procedure, query, hits)
             judged = list(zip(hits, odds, strict=True))
             leeway = self.settings.tuning.safety_leeway if query.kind == "safety" else 0
             least = prompts.relevant.threshold - leeway
@@ -91,7 +92,24 @@ class Commentator:
         fields = self._fields(procedure=procedure, passages=shown)
         return await ask(self.chat, self.settings.prompts.notes, fields, self.frames)
 
+    async def _retrieval_odds(self, procedure: str) -> float:
+        if self.settings.retrieval.always:
+            return 1.0
+        fields = self._fields(procedure=procedure)
+        return await odds_of_yes(self.chat, self.settings.prompts.retrieve, fields, self.frames)
+
+    async def _judge(self, procedure: str, query: Query, hits: Sequence[Hit]) -> list[float]:
+        retrieval = self.settings.retrieval
+        if retrieval.judge == "model":
+            return await side_by_side([self._relevance(procedure, hit.passage) for hit in hits])
+        # Seeded by the step too, so that the order in which steps run changes nothing.
+        lots = random.Random(f"{retrieval.seed} {query.kind} {procedure}")
+        drawn = lots.sample(range(len(hits)), min(_DRAWN, len(hits)))
+        return [float(place in drawn) for place in range(len(hits))]
+
     async def _top_k(self, query: Query, may_apply: Callable[[Hit], bool] | None) -> list[Hit]:
+        if not self.settings.retrieval.search:
+            return []
         k = self.settings.retrieval.top_k
         if may_apply is None:
             return (await self.retriever.search(query, k))[:k]

@@ -102,6 +102,11 @@ class Retrieval(_Section):
     starter: bool
     query: QueryMode
     frames: int = Field(ge=1, le=32)  # at most so many go into a query
+    # ExpStar's ablations: no knowledge base, always RET, and no REL.
+    search: bool = True
+    always: bool = False
+    judge: Literal["model", "random"] = "model"
+    seed: int = Field(default=0, ge=0)  # of the random judge
 
 
 class Prompt(_Section):
