@@ -16,7 +16,8 @@ from tests.stack.site import Site
 from tests.stack.stores import Stores
 
 _JOBS_A_ROUND = 300  # a round has each fault once
-_SETTINGS = {"JOBS__LEASE": 5, "JOBS__WEBHOOK_PAUSES": "0.2,0.2,0.5,1,2,4"}
+# With a shorter lease, a busy machine starves workers until they are taken for dead.
+_SETTINGS = {"JOBS__LEASE": 15, "JOBS__WEBHOOK_PAUSES": "0.2,0.2,0.5,1,2,4"}
 
 
 def run_drill(folder, jobs, seed, *, workers=3):

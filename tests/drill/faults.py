@@ -64,7 +64,8 @@ class Faults:
     def crash_postgresql(self):
         with self._mid_job("Crash of PostgreSQL"):
             self._stores.stop_postgres()
-        time.sleep(self._lease + 1)  # so that it comes back to leases that have lapsed
+        is_first = len(self.in_flight["Crash of PostgreSQL"]) == 1
+        time.sleep(2 if is_first else self._lease + 1)  # later it comes back to lapsed leases
         self._stores.start_postgres()
 
     def empty_redis(self):
@@ -94,7 +95,7 @@ class Faults:
 
     def freeze_a_worker(self):
         """It wakes to a model's answer that it must not keep, while its successor is at work."""
-        job, calls = self._traffic.new(), []
+        job, calls = self._traffic.new(self._traffic.prompt_tenant), []
         frozen, judged = threading.Event(), threading.Event()
 
         def respond(request):
@@ -133,7 +134,7 @@ class Faults:
     @contextmanager
     def _mid_job(self, fault, *, only_its_worker=False):
         """Gives the process that runs the job."""
-        job = self._traffic.new()
+        job = self._traffic.new(self._traffic.prompt_tenant)
         with self._models.holding(job.title, _LAST_STEP) as held:
             child = self._await_the_last_step(job, held)
             running = self._running(beside=job if only_its_worker else None)

@@ -13,7 +13,7 @@ import httpx
 from tests.fakes.server import Response
 from tests.stack import lesson
 
-_TENANTS = 4
+_TENANTS = 5
 _PATIENCE_SECONDS = 180
 _WAYS = {"form": 1, "video_id": 6, "video_url": 5, "video_key": 5}
 
@@ -43,6 +43,8 @@ class SentBatch:
 class Traffic:
     def __init__(self, site, platform, seed):
         self.tenants = [site.tenant() for _ in range(_TENANTS)]
+        # It has no backlog, so a job that a fault is waiting for starts at its next turn.
+        self.prompt_tenant, *self._busy_tenants = self.tenants
         self.sent, self.batches = {}, []
         self.ways, self.resent = Counter(), 0
         self._platform, self._chance, self._numbers = platform, random.Random(seed), count()
@@ -64,7 +66,7 @@ class Traffic:
         """Its steps are its own, so that a result given to the wrong job would show."""
         number = next(self._numbers)
         lines = [line.replace(" the ", f" the {_word(number)} ", 1) for line in lesson.LINES]
-        api = api or self._chance.choice(self.tenants)
+        api = api or self._chance.choice(self._busy_tenants)
         job = Sent(f"Lesson {number}", api, lines, *self._receiver())
         self.sent[job.title] = job
         return job
@@ -81,7 +83,7 @@ class Traffic:
     def send_batch(self, size):
         if not size:
             return
-        api, (url, refusals) = self._chance.choice(self.tenants), self._receiver()
+        api, (url, refusals) = self._chance.choice(self._busy_tenants), self._receiver()
         rows = [self.new(api) for _ in range(size)]
         lines = [self._fields(row, self._way(*list(_WAYS)[1:])) for row in rows]
         body = {"content": "\n".join(map(json.dumps, lines)), "params": {"webhook_url": url}}
