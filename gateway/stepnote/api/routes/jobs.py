@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Header, Query, Request, Response
-from sse_starlette import EventSourceResponse, ServerSentEvent
+from sse_starlette import EventSourceResponse
 from starlette.concurrency import run_in_threadpool
 
 from stepnote.api import bodies, examples
@@ -106,7 +106,7 @@ def follow_job(
 
 async def _events(
     stores: Deployment, caller: access.Caller, job_id: str, after: int
-) -> AsyncIterator[ServerSentEvent]:
+) -> AsyncIterator[dict[str, str]]:
     shown: Job | None = None
     while shown is None or shown.status not in FINISHED:
         await asyncio.sleep(_EVENT_PAUSE if shown else 0)
@@ -120,9 +120,9 @@ async def _events(
         except Refusal:  # it was deleted
             return
         for after, step in steps.items():
-            yield ServerSentEvent(step.model_dump_json(), event="step", id=str(after))
+            yield {"id": str(after), "event": "step", "data": step.model_dump_json()}
         if job != shown:
-            yield ServerSentEvent(job.model_dump_json(), event="job")
+            yield {"event": "job", "data": job.model_dump_json()}
         shown = job
 
 

@@ -29,10 +29,10 @@ async function* messages(body) {
   for (;;) {
     const { done, value } = await reached(reader.read());
     if (done) return;
-    const blocks = (unfinished + value).split("\n\n");
+    const blocks = (unfinished + value).split(/\r?\n\r?\n/);
     unfinished = blocks.pop();
     for (const block of blocks) {
-      const fields = block.split("\n").map((line) => line.match(/^(\w+): ?(.*)$/s)?.slice(1));
+      const fields = block.split(/\r?\n/).map((line) => line.match(/^(\w+): ?(.*)$/s)?.slice(1));
       yield Object.fromEntries(fields.filter(Boolean));
     }
   }

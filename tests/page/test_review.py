@@ -1,0 +1,240 @@
+"""One teacher checks and corrects a document."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from stepnote.exports import FORMATS
+from tests.page import documents
+from tests.page.documents import DISSOLVES, HOT
+from tests.page.visitor import PHONE
+from tests.stack import lesson
+
+
+@pytest.fixture
+def job(site, api):
+    return documents.imported(site, api)
+
+
+def spans(api, job):
+    return [(step["start"], step["end"]) for step in api.document(job)["steps"]]
+
+
+def test_flags_are_played_and_checked_with_two_keys(review, api, job):
+    teacher = review(job)
+    for text in (
+        DISSOLVES,
+        "A. Cook, CC BY 4.0",
+        "may be misheard",
+        f"Narrator: {lesson.LINES[1]}",
+    ):
+        expect(teacher.step(2)).to_contain_text(text)
+    source = teacher.step(2).get_by_role("link").first
+    expect(source).to_have_attribute("href", "https://example.org/kitchen")
+    teacher.sees("Some speech was missed.")
+    teacher.audit()
+
+    teacher.press("f")
+    expect(teacher.step(2)).to_be_focused()
+    teacher.wait_for_video("video.paused && video.currentTime > 3.5 && video.currentTime < 4")
+    teacher.press("c")
+    expect(teacher.step(3)).to_be_focused()
+    expect(teacher.button("Next flag (1)")).to_be_visible()
+    teacher.wait_until_saved()
+    assert api.job(job)["flags"] == {"hazard_without_note": 1}
+
+
+def test_playback_moves_the_highlight_and_leaves_a_typist_alone(review, job):
+    teacher = review(job, viewport=PHONE)
+    teacher.button("Edit step 1").click()
+    teacher.page.keyboard.type("Fast. ")
+    scrolled = teacher.page.evaluate("scrollY")
+    video = teacher.page.locator("video")
+    video.evaluate("video => { video.playbackRate = 8; return video.play(); }")
+    teacher.wait_for_video("video.currentTime > 4")
+    expect(teacher.field("Instruction")).to_be_focused()
+    expect(teacher.field("Instruction")).to_have_value(re.compile("Fast. "))
+    assert teacher.page.evaluate("scrollY") == scrolled
+    video.evaluate("video => { video.pause(); video.currentTime = 3; }")
+    expect(teacher.step(2)).to_have_attribute("aria-current", "step")
+    captions = video.evaluate("video => [...video.textTracks[0].cues].map((cue) => cue.text)")
+    assert captions == lesson.LINES
+
+
+def test_a_corrected_instruction_leaves_no_fuller_account_unseen(review, api, job):
+    teacher = review(job)
+    teacher.button("Edit step 1").click()
+    teacher.field("Instruction").fill("Rinse the jug in warm water.")
+    teacher.sees("is it still right?")
+    teacher.audit()
+    teacher.button("Remove the fuller account").click()
+    teacher.field("Kind").select_option("topic")
+    teacher.button("Done").click()
+    teacher.wait_until_saved()
+    saved = api.document(job)
+    first = saved["steps"][0]
+    assert (first["procedure"], first["kind"]) == (None, "topic")
+    assert (first["colour"], saved["course"]) == ("teal", {"year": 7})
+
+
+def test_a_reworded_note_keeps_its_author_through_later_saves_and_undo(review, api, job):
+    def sources():
+        return [source["kind"] for source in api.document(job)["steps"][1]["safety"]["sources"]]
+
+    teacher = review(job)
+    teacher.rewrite(2, "Use warm water only.", "Safety note")
+    teacher.sees("Edited by The platform")
+    expect(teacher.step(2).locator("q", has_text=HOT)).to_be_visible()
+    teacher.rewrite(1, "Wash the jug.")
+    teacher.wait_until_saved()
+    teacher.button("Undo").click()
+    teacher.wait_until_saved()
+    assert sources() == ["person", "passage"]
+    teacher.button("Undo").click()
+    teacher.wait_until_saved()
+    assert sources() == ["passage"]
+
+
+def test_boundaries_are_typed_taken_from_the_playhead_and_dragged(review, api, job):
+    teacher = review(job)
+    page = teacher.page
+    teacher.button("Edit step 2").click()
+    teacher.field("Start").fill("0:09")
+    teacher.press("Enter")
+    teacher.sees("This step can start between 0:00.2 and 0:03.8.")
+    teacher.field("Start").fill("0:01.5")
+    teacher.press("Enter")
+    teacher.wait_for_video("video.currentTime = 3.5")
+    teacher.sees("Playhead at 0:03.5")
+    teacher.button("End at the playhead").click()
+    teacher.button("Done").click()
+    teacher.wait_until_saved()
+    assert spans(api, job) == [(0, 1.5), (1.5, 3.5), (4, 6)]
+
+    handle = page.get_by_role("slider", name="End of step 2")
+    grip, track = handle.bounding_box(), page.locator(".track").bounding_box()
+    x, y = grip["x"] + grip["width"] / 2, grip["y"] + grip["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + track["width"] / 4, y, steps=3)
+    page.mouse.up()
+    handle.press("ArrowRight")
+    teacher.wait_until_saved()
+    assert spans(api, job) == [(0, 1.5), (1.5, 5.1), (5.1, 6)]
+
+
+def test_steps_are_split_merged_deleted_and_added(review, api, job):
+    teacher = review(job)
+    teacher.step(2).locator(".instruction").click()
+    teacher.press("s", "Escape")
+    expect(teacher.step(3)).to_contain_text(HOT)
+    teacher.button("Approve").click()
+    teacher.sees("Step 3 has no instruction")
+    teacher.page.keyboard.type("Wait.")
+    teacher.press("Escape", "m")
+    expect(teacher.step(3).locator(".instruction")).to_have_text("Wait. Wipe the table.")
+    expect(teacher.step(3).locator(".note.check")).to_have_count(2)
+    teacher.press("k", "k", "Delete", "Control+z", "Control+y")
+    expect(teacher.steps).to_have_count(2)
+    teacher.button("Add a step at the playhead").click()
+    teacher.page.keyboard.type("Fetch a jug.")
+    teacher.wait_until_saved()
+    wanted = ["Fetch a jug.", lesson.LINES[1], "Wait. Wipe the table."]
+    assert documents.instructions(api, job) == wanted
+    assert spans(api, job) == [(0, 2), (2, 3), (3, 6)]
+    assert api.document(job)["steps"][0]["id"] != "s1"
+
+
+def test_a_term_is_corrected_and_the_original_restored(review, api, job):
+    teacher = review(job, viewport=PHONE)
+    teacher.button("Correct a term").click()
+    teacher.field("It says").fill("sugar")
+    teacher.field("It should be").fill("salt")
+    teacher.sees("Found in 3 places")
+    teacher.audit()
+    teacher.press("Enter")
+    expect(teacher.page.get_by_role("heading", level=1)).to_have_text("Salt in a jug")
+    teacher.button("Rename").click()
+    teacher.field("Subject").fill("cookery")
+    teacher.audit()
+    teacher.press("Enter")
+
+    teacher.button("Revisions").click()
+    expect(teacher.dialog.get_by_label("Revision 2 · The platform")).to_be_visible()
+    expect(teacher.dialog.locator("mark").last).to_have_text("salt")
+    teacher.audit()
+    teacher.button("Restore this revision").click()
+    teacher.wait_until_saved()
+    assert api.document(job) == api.document(job, revision=1)
+    assert api.job(job)["revision"] > 2
+
+
+def test_approval_counts_open_flags_and_an_edit_makes_a_draft_again(visit, api, job):
+    teacher = visit(documents.link(api, job, "edit", "Mr Adeyemi")["url"], viewport=PHONE)
+    standing = teacher.page.locator(".standing")
+    teacher.button("Approve").click()
+    teacher.sees("2 flags are still open")
+    teacher.sees("You approve as Mr Adeyemi")
+    teacher.audit()
+    teacher.button("Approve anyway").click()
+    expect(standing).to_contain_text("by Mr Adeyemi")
+    expect(teacher.button("Share").or_(teacher.page.get_by_text("Library"))).to_have_count(0)
+    teacher.rewrite(1, "Wash the jug.")
+    expect(standing).to_have_text("Draft")
+    teacher.sees("This is a draft again")
+    teacher.wait_until_saved()
+    revisions = api.ok("GET", f"/v1/jobs/{job['id']}/revisions")["items"]
+    history = [(each["author"], each["approved"]) for each in revisions]
+    assert history == [(None, False), ("Mr Adeyemi", True), ("Mr Adeyemi", False)]
+
+
+def test_every_export_is_downloaded_or_its_refusal_shown(review, job):
+    teacher = review(job, viewport=PHONE)
+    teacher.tolerate(422)
+    teacher.button("Download").click()
+    teacher.button("YouTube chapters").click()
+    teacher.sees(re.compile("YouTube.*chapters.*;"))
+    teacher.audit()
+    names = set()
+    for control in teacher.dialog.locator(".formats button", has_not_text="YouTube").all():
+        # Chromium drops downloads that come faster than ten a second.
+        with teacher.page.expect_download() as download:
+            control.click(delay=60)
+        names.add(download.value.suggested_filename)
+    suffixes = {kind.suffix for name, kind in FORMATS.items() if name != "youtube"}
+    assert names == {f"Sugar-in-a-jug{suffix}" for suffix in suffixes}
+
+
+def test_links_are_made_copied_and_revoked(review, visit, job):
+    teacher = review(job, viewport=PHONE)
+    teacher.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    teacher.button("Share").click()
+    teacher.button("Make a learner link").click()
+    teacher.button("Copy: Code to embed it in a course page").click()
+    teacher.sees("Copied")
+    snippet = teacher.page.evaluate("navigator.clipboard.readText()")
+    assert snippet.startswith(f'<iframe src="{teacher.field("Learner link").input_value()}"')
+    teacher.field("Their name").fill("Mr Adeyemi")
+    teacher.press("Enter")
+    address = teacher.field("Edit link").input_value()
+    expect(teacher.dialog.locator(".links li")).to_have_count(2)
+    teacher.audit()
+    teacher.button("Revoke Editor: Mr Adeyemi").click()
+    expect(teacher.dialog.locator(".links li")).to_have_count(1)
+
+    latecomer = visit(address, viewport=PHONE)
+    latecomer.tolerate(404)
+    latecomer.sees("This link no longer works")
+    latecomer.audit()
+
+
+def test_steps_can_be_edited_once_the_video_is_gone(review, api, job):
+    api.ok("DELETE", f"/v1/videos/{api.job(job)['video_id']}")
+    teacher = review(job)
+    teacher.sees("The video is no longer kept")
+    teacher.press("f", "e")
+    teacher.field("Instruction").fill("Stir.")
+    teacher.press("Escape")
+    teacher.wait_until_saved()
+    assert documents.instructions(api, job)[1] == "Stir."
