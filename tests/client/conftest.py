@@ -1,7 +1,7 @@
 import pytest
 from anyio.from_thread import start_blocking_portal
-from stepnote_client import AsyncClient, Client, _retrying
 
+from stepnote_client import AsyncClient, Client, _retrying
 from tests.client.harness import Awaited, Network, tenant_of
 from tests.stack.site import Site
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
-from stepnote_client import Job, JobFailedError, RefusedError, Step, WaitTimeoutError
 
+from stepnote_client import Job, JobFailedError, RefusedError, Step, WaitTimeoutError
 from tests.client.harness import rewrite, submit
 from tests.stack import lesson
 

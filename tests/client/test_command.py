@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+
 from stepnote_client import Client, _cli, _exchange
 from stepnote_client._cli.folders import custom_id_of
 from stepnote_client._cli.names import stems_of
-
 from tests.client.harness import rewrite, tenant_of
 from tests.stack import lesson
 
@@ -161,6 +161,7 @@ def test_the_servers_text_is_shown_as_text(run, api, network):
         (["submit", "a.mp4", "--format", "csv"], "add -o"),
         (["submit", "a.mp4", "-o", "b.mp4"], "exists"),
         (["submit", "a.mp4", "b.mp4", "--key", "wrong"], "STEPNOTE_CLIENT_KEY"),
+        (["status", "job_0", "--key", "wrong"], "missing, wrong, expired"),
         (["status", "job_0"], "not_found"),
         (["status", "typo"], "no job's or batch's id"),
         (["status", "job_0", "--url", "nowhere"], "URL"),

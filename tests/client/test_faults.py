@@ -8,6 +8,7 @@ import tracemalloc
 
 import httpx
 import pytest
+
 from stepnote_client import (
     AsyncClient,
     Client,
@@ -20,7 +21,6 @@ from stepnote_client import (
     _retrying,
 )
 from stepnote_client._calls import following
-
 from tests.client.harness import cut, lose, submit, tenant_of
 from tests.fakes.server import Response
 from tests.stack import lesson

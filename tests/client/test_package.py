@@ -10,12 +10,12 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-import stepnote_client
-from stepnote_client import AsyncClient, Client, NoAnswerError, RefusedError, WaitTimeoutError
-from stepnote_client._cli.names import SUFFIXES
 
+import stepnote_client
 from stepnote.exports import FORMATS
 from stepnote.jobs import views
+from stepnote_client import AsyncClient, Client, NoAnswerError, RefusedError, WaitTimeoutError
+from stepnote_client._cli.names import SUFFIXES
 from tests.stack import lesson
 
 MANUAL = (Path(__file__).parents[2] / "clients/python/README.md").read_text("utf-8")

@@ -5,8 +5,8 @@ from email.message import Message
 
 import pytest
 from standardwebhooks import Webhook
-from stepnote_client import Client, WebhookError, verify_webhook
 
+from stepnote_client import Client, WebhookError, verify_webhook
 from tests.client.harness import submit
 from tests.stack.processes import until
 

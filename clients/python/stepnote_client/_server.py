@@ -9,6 +9,8 @@ import httpx
 from stepnote_client._effects import Send
 
 _CONNECT_SECONDS = 10
+# Anything shorter is no key, and hiding it would garble ordinary words.
+_SHORTEST_KEY = 16
 
 
 class Server:
@@ -46,7 +48,7 @@ class Server:
 
     def _without_key(self, text: str) -> str:
         """A proxy's error page may quote the request."""
-        return text.replace(self._key, "[key]") if self._key else text
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_KEY else text
 
 
 def _address(text: str) -> str:
