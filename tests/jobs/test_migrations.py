@@ -29,6 +29,8 @@ def test_an_earlier_data_folder_is_served_whole(fixture, tmp_path, models):
         database.executescript((fixture / "stepnote.sql").read_text(encoding="utf-8"))
     expected = json.loads((fixture / "expected.json").read_text(encoding="utf-8"))
     with Site(tmp_path, models) as site:
+        with site.database.connect(writes=False) as connection:
+            assert compare_metadata(MigrationContext.configure(connection), metadata) == []
         api = site.client(expected["key"])
         for path, answer in expected["answers"].items():
             assert holds(api.ok("GET", path), answer), path
