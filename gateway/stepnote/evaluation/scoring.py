@@ -128,7 +128,8 @@ def score(
 
 def expand(names: Sequence[str]) -> list[str]:
     """The keys that these names stand for. Case and punctuation are free: BLEU-4 is `bleu4`."""
-    spelled = {_letters(key): [key] for key in METRICS} | {"all": []}
+    spelled = {_letters(key): [key] for key in METRICS}
+    spelled["all"] = []
     spelled |= {name: [key for key in METRICS if key.startswith(name)] for name in _FAMILIES}
     if not names or (unknown := [name for name in names if _letters(name) not in spelled]):
         problem = f"There is no metric {unknown[0]!r}" if names else "No metric is named"

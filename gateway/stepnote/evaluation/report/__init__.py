@@ -1,0 +1,1 @@
+"""Turns trials into figures, and into files to read."""
