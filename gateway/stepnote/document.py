@@ -23,7 +23,7 @@ class Notice(_Part):
 
 
 class Source(_Part):
-    """What a note rests on: a `passage`, the `narration` or a `person`."""
+    """What a note rests on: a `passage`, the `narration`, text on the `screen` or a `person`."""
 
     kind: str
     id: str | None = None

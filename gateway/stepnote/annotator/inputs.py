@@ -78,8 +78,9 @@ def read_inputs(
     notes: bool = True,
     kb: File | Sequence[File] | None = None,
     profile: str | None = None,
+    settings: Settings | None = None,
 ) -> Inputs:
-    settings = load_settings(profile)
+    settings = settings or load_settings(profile)
     written, spoken = read_languages(language, spoken_language, settings)
     files = read_files(video, steps, transcript)
     if not settings.tuning.speech:
@@ -90,10 +91,7 @@ def read_inputs(
     return Inputs(
         files=files,
         settings=settings,
-        bases=[
-            _base_name(given) if settings.retriever.url else open_base(Path(given), settings)
-            for given in folders
-        ],
+        bases=open_bases(folders, settings),
         title=_one_line(title, "title"),
         subject=_one_line(subject, "subject"),
         language=written,
@@ -125,6 +123,13 @@ def _without_transcript(files: Files, profile: str) -> Files:
     message = f"The {profile} profile works from the picture alone, so the transcript is not used."
     unused = Notice(code="transcript_unused", message=message)
     return replace(files, transcript=None, warnings=[*files.warnings, unused])
+
+
+def open_bases(folders: Sequence[File], settings: Settings) -> list[KnowledgeBase | str]:
+    return [
+        _base_name(given) if settings.retriever.url else open_base(Path(given), settings)
+        for given in folders
+    ]
 
 
 def open_base(folder: Path, settings: Settings) -> KnowledgeBase:

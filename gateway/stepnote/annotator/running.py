@@ -15,6 +15,7 @@ from stepnote.annotator.wiring import Backends
 from stepnote.backends.worker import Checkpoint, Worker
 from stepnote.document import Document, Run
 from stepnote.media.decode import Recording, decode
+from stepnote.media.lettering import Lettering
 from stepnote.media.voice import find_speech
 from stepnote.pipeline import flow
 from stepnote.pipeline.assembly import assemble
@@ -84,6 +85,7 @@ async def run_video(
             spoken_language=inputs.spoken_language,
             notes=inputs.notes,
             on_progress=on_progress,
+            screen=Lettering(recording.frame),
         )
         async with aclosing(stages.flow(job, records)) as work:
             async for record in work:

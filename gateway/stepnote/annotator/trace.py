@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from stepnote.annotator.inputs import Inputs
 from stepnote.knowledge.starter_base import starter_fingerprint
+from stepnote.media import ocr
 from stepnote.pipeline.records import Record
 
 _RECORD: TypeAdapter[Record] = TypeAdapter(Record)
@@ -37,6 +38,7 @@ def run_key(inputs: Inputs, revisions: Mapping[str, str]) -> str:
         revisions,
         [starter_fingerprint(), *bases],
         _pipeline_hash(),
+        [ocr.FINDER, ocr.READER],
     ]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 

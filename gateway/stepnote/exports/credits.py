@@ -6,7 +6,11 @@ from stepnote.document import Source
 from stepnote.exports.links import web_address
 from stepnote.exports.wording import one_line
 
-_UNTITLED = {"narration": "The video's narration", "person": "A reviewer"}
+_UNTITLED = {
+    "narration": "The video's narration",
+    "screen": "Text on the screen",
+    "person": "A reviewer",
+}
 
 
 def source_name(source: Source) -> str:

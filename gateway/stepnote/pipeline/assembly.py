@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from stepnote.document import Document, Notice, Run, Step
 from stepnote.pipeline.languages import name_of
-from stepnote.pipeline.records import Finished, Heard, Outlined, Record
+from stepnote.pipeline.records import Finished, Heard, Outlined, Record, Watched
 
 
 def finished_steps(records: Sequence[Record]) -> list[Step]:
@@ -38,6 +38,7 @@ def assemble(
     heard = next(record for record in records if isinstance(record, Heard))
     outline = next(record for record in records if isinstance(record, Outlined))
     steps = finished_steps(records)
+    noticed = [w for r in records if isinstance(r, Watched) for w in r.warnings] + outline.warnings
     return Document(
         title=outline.title,
         subject=subject,
@@ -45,7 +46,7 @@ def assemble(
         duration=max([round(duration, 2), *(step.end for step in steps)]),
         steps=steps,
         transcript=heard.transcript,
-        warnings=[*warnings, *heard.warnings, *outline.warnings, *_findings(heard, outline, steps)],
+        warnings=[*warnings, *heard.warnings, *noticed, *_findings(heard, outline, steps)],
         run=run,
     )
 

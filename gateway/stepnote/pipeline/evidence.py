@@ -119,7 +119,7 @@ def gather(heard: Heard, sentences: Sequence[Sentence], outline: Outlined) -> li
             label=labels.read(span, [sentences[place] for place in share]),
             unsure=[w.text for w in heard.unsure if w.start < span.end and span.start < w.end],
             is_partly_unheard=any(s < span.end and span.start < e for s, e in heard.missed),
-            original=_original(heard, span),
+            original=_original(heard, span, [sentences[place] for place in share]),
         )
         for index, (span, share) in enumerate(zip(spans, shares_of(sentences, spans), strict=True))
     ]
@@ -135,7 +135,9 @@ def _surroundings(sentences: Sequence[Sentence], place: int) -> str:
     return " ".join(near)
 
 
-def _original(heard: Heard, span: Span) -> str | None:
+def _original(heard: Heard, span: Span, own: Sequence[Sentence]) -> str | None:
+    if own and all(sentence.on_screen for sentence in own):
+        return None
     if heard.translation is None or heard.transcript is None:
         return None
     cues = heard.transcript.cues

@@ -1,4 +1,4 @@
-"""The pipeline: listen, outline, then write each step. It opens no file or socket."""
+"""The pipeline: listen, read the screen, outline, write each step. It opens no file or socket."""
 
 import asyncio
 import time
@@ -15,8 +15,10 @@ from stepnote.pipeline.gist import gists
 from stepnote.pipeline.headings import derive_title
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.listening import listen
+from stepnote.pipeline.onscreen.merging import read_together
+from stepnote.pipeline.onscreen.watching import silences, watch
 from stepnote.pipeline.ports import BadReply
-from stepnote.pipeline.records import Finished, Heard, Instructed, Outlined, Record, Span
+from stepnote.pipeline.records import Finished, Heard, Instructed, Outlined, Record, Span, Watched
 from stepnote.pipeline.replies import side_by_side
 from stepnote.pipeline.segmenting import find_steps
 from stepnote.pipeline.translating import translated
@@ -36,8 +38,18 @@ async def run(job: Job, earlier: Iterable[Record] = ()) -> AsyncGenerator[Record
         yield (heard := await listen(job))
     sentences = await _read(job, heard)
 
+    watched = next((record for record in kept if isinstance(record, Watched)), None)
+    if not (watched or outline) and job.screen and (quiet := silences(job, heard, sentences)):
+        watched = await watch(job, job.screen, quiet)
+        watched.failed |= heard.failed
+        yield watched
+    if watched and watched.captions:
+        sentences = await _read_with_captions(job, heard, watched)
+
     if outline is None:
-        yield (outline := await _outline(job, heard, sentences))
+        outline = await _outline(job, heard, sentences)
+        outline.failed |= bool(watched and watched.failed)
+        yield outline
 
     steps = _Steps(job, kept, provisional=outline.failed)
     work = asyncio.create_task(steps.write(gather(heard, sentences, outline)))
@@ -60,12 +72,23 @@ async def _read(job: Job, heard: Heard) -> list[Sentence]:
     return await asyncio.to_thread(read_narration, spoken, guesses)
 
 
+async def _read_with_captions(job: Job, heard: Heard, watched: Watched) -> list[Sentence]:
+    said = [cue for cue in heard.english if cue.start < job.footage.duration]
+    parts = [await asyncio.to_thread(timed_sentences, cues) for cues in (said, watched.captions)]
+    cues = sorted([*parts[0], *parts[1]], key=lambda cue: cue.start)
+    texts = [cue.text for cue in cues]
+    guesses = await gists(texts, job.models.embedder, job.settings.tuning.gist_threshold)
+    return await asyncio.to_thread(read_together, cues, guesses, watched.captions)
+
+
 async def _outline(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> Outlined:
     ordered = [any(s.order for s in labels.read(span)) for span in job.steps or []]
     procedure = 2 * sum(ordered) > len(ordered) or is_procedure(sentences, job.footage.duration)
     spans = list(job.steps or await find_steps(job, sentences, procedure))
     title = job.title or await _title(job, heard, sentences)
     warnings = _left_out(sentences, spans) if procedure else []
+    if any(s.on_screen and s.role is not Role.CHATTER for s in sentences):
+        warnings.append(_from_the_screen(sentences, spans))
     if title is None:
         message = "No usable title was written; run the video again, or give it a title."
         warnings.append(Notice(code="model_failed", message=message))
@@ -79,6 +102,12 @@ async def _outline(job: Job, heard: Heard, sentences: Sequence[Sentence]) -> Out
     )
 
 
+def _from_the_screen(sentences: Sequence[Sentence], spans: Sequence[Span]) -> Notice:
+    count = sum(any(sentences[p].on_screen for p in share) for share in shares_of(sentences, spans))
+    message = f"Text on the screen, which nobody says, is used in {count} of {len(spans)} steps."
+    return Notice(code="screen_text", message=message)
+
+
 def _left_out(sentences: Sequence[Sentence], spans: Sequence[Span]) -> list[Notice]:
     placed = {place for share in shares_of(sentences, spans) for place in share}
     lost = [
@@ -88,8 +117,9 @@ def _left_out(sentences: Sequence[Sentence], spans: Sequence[Span]) -> list[Noti
     ]
     if not lost:
         return []
+    whose = "video's" if any(sentence.on_screen for sentence in lost) else "narrator's"
     message = (
-        f"No step covers {len(lost)} of the narrator's instructions and warnings, such as "
+        f"No step covers {len(lost)} of the {whose} instructions and warnings, such as "
         f'"{clipped(lost[0].text, 30)}" at {lost[0].start:.0f} s; widen the steps if they matter.'
     )
     return [Notice(code="narration_outside_steps", message=message)]

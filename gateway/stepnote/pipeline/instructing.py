@@ -39,7 +39,7 @@ async def instruct(job: Job, step: Evidence, record: Instructed) -> None:
     else:
         await _from_picture(job, step, record)
     text = record.text or ""
-    record.flags = [*_doubts(step, text), *record.flags, *_misheard(step, text)]
+    record.flags = [*_doubts(step, text), *record.flags, *_misheard(step, text), *_misread(step)]
 
 
 async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
@@ -64,7 +64,8 @@ async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
         return
     record.text = _one_sentence(split_sentences(written))
     if not tuning.trust_picture and not checks.adds_nothing(written, narration):
-        message = f'Some words come from the picture. The narrator says only "{narration}"'
+        who = "The screen" if all(s.on_screen for s in step.orders) else "The narrator"
+        message = f'Some words come from the picture. {who} says only "{narration}"'
         record.flags.append(Notice(code="picture_only", message=message))
 
 
@@ -156,10 +157,20 @@ def _misheard(step: Evidence, instruction: str) -> list[Notice]:
     ]
 
 
+def _misread(step: Evidence) -> list[Notice]:
+    """Any word counts, since a misread one may be missing from the instruction for that reason."""
+    words = dict.fromkeys(word.strip(".,;:!?") for s in step.narration for word in s.unsure)
+    if not (listed := ", ".join(f'"{word}"' for word in words if word)):
+        return []
+    message = f"{listed} on the screen may be misread. Watch this step."
+    return [Notice(code="unclear_text", message=message)]
+
+
 def _quoted(step: Evidence, sentences: Sequence[Sentence]) -> str:
     written = " ".join(sentence.text for sentence in sentences if sentence in step.label)
-    said = " ".join(sentence.text for sentence in sentences if sentence not in step.label)
-    quotes = (("The step list", written), ("The narrator", said))
+    said = " ".join(s.text for s in sentences if s not in step.label and not s.on_screen)
+    shown = " ".join(sentence.text for sentence in sentences if sentence.on_screen)
+    quotes = (("The step list", written), ("The narrator", said), ("The screen", shown))
     return " ".join(
         f'{who} says: "{clipped(text, _LONGEST_QUOTE)}"' for who, text in quotes if text
     )

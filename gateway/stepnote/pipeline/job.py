@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from stepnote.document import Transcript
-from stepnote.pipeline.ports import Footage, Models
+from stepnote.pipeline.ports import Footage, Models, ScreenText
 from stepnote.pipeline.records import Span
 from stepnote.settings.schema import Settings
 
@@ -25,3 +25,4 @@ class Job:
     spoken_language: str | None = None
     notes: bool = True
     on_progress: OnProgress = lambda stage, done, total: None
+    screen: ScreenText | None = None

@@ -18,7 +18,7 @@ def read(span: Span, narration: Sequence[Sentence] = ()) -> list[Sentence]:
     cues = timed_sentences([Cue(start=span.start, end=span.end, text=span.label or "")])
     label = [sentence for sentence in read_narration(cues) if sentence.role is not Role.CHATTER]
     why = "the narrator may warn against this"
-    return [s.doubted(why) if s.order and _is_warned_of(s, narration) else s for s in label]
+    return [s.doubted(why) if s.order and is_warned_of(s, narration) else s for s in label]
 
 
 def merged(label: Sequence[Sentence], narration: Sequence[Sentence]) -> list[Sentence]:
@@ -54,7 +54,7 @@ def _same_action(own: Sentence, said: Sentence) -> bool:
     return (verb in words and shared >= len(things) / 2) or shared == len(things) > 1
 
 
-def _is_warned_of(own: Sentence, narration: Sequence[Sentence]) -> bool:
+def is_warned_of(own: Sentence, narration: Sequence[Sentence]) -> bool:
     is_meant = any(_holds(said.order, own.order) for said in narration)
     warned = (s.text for s in narration if s.role in (Role.WARNING, Role.DOUBT))
     return not is_meant and any(_holds(text, own.order) for text in warned)

@@ -1,6 +1,7 @@
 """Gives a step its procedure, principle and safety note with ExpStar, and checks each."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from stepnote.document import Note, Notice, Source, Step
 from stepnote.knowledge.query import NoteKind, Query
@@ -137,7 +138,8 @@ def _explanation(evidence: Evidence) -> list[Sentence]:
 
 
 def _spoken(sentences: Sequence[Sentence]) -> list[Source]:
-    return [sourcing.narration_source(sentences)] if sentences else []
+    runs = groupby(sentences, key=lambda sentence: sentence.on_screen)
+    return [sourcing.narration_source(list(run)) for _, run in runs]
 
 
 async def _cited(
@@ -173,4 +175,5 @@ def _checked(text: str, sources: list[Source], step: Step, subject: str) -> Note
 def _after_narrator(warned: list[Source], note: Note | None) -> Note | None:
     if not (warned and note):
         return note or sourcing.quoting(warned)
-    return Note(text=f"{warned[0].quote} {note.text}", sources=[*warned, *note.sources])
+    said = " ".join(source.quote or "" for source in warned)
+    return Note(text=f"{said} {note.text}", sources=[*warned, *note.sources])

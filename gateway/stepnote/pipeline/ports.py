@@ -12,6 +12,7 @@ from stepnote.document import Cue, Transcript
 from stepnote.errors import ModelError
 from stepnote.knowledge.passage import Hit
 from stepnote.knowledge.query import Query
+from stepnote.media.lettering import Line
 
 Floats = NDArray[np.float32]
 
@@ -88,6 +89,11 @@ class Footage(Protocol):
     def frame(self, seconds: float) -> Image: ...
 
     def audio(self, start: float, end: float) -> Floats: ...
+
+
+class ScreenText(Protocol):
+    def lines(self, seconds: float) -> list[Line]:
+        """All the text in the frame. It may block, and is quickest when asked in order."""
 
 
 @dataclass(frozen=True)

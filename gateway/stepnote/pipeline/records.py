@@ -27,6 +27,19 @@ class Heard(_Record):
         return self.transcript.cues if self.transcript else []
 
 
+class Caption(Cue):
+    unsure: tuple[str, ...] = ()  # words that may be misread
+    doubt: str = ""  # why the screen may not mean it
+
+
+class Watched(_Record):
+    """A run has one only if some long stretch has no narration."""
+
+    type: Literal["watched"] = "watched"
+    captions: list[Caption] = []  # in English, in order and without overlap
+    warnings: list[Notice] = []
+
+
 class Span(BaseModel):
     start: float
     end: float
@@ -92,4 +105,4 @@ def _model_failed(what: str, cause: object) -> Notice:
     return Notice(code="model_failed", message=message)
 
 
-Record = Annotated[Heard | Outlined | Instructed | Finished, Field(discriminator="type")]
+Record = Annotated[Heard | Watched | Outlined | Instructed | Finished, Field(discriminator="type")]

@@ -79,6 +79,8 @@ def _step_openings(talk: Sequence[Sentence], breaks: Sequence[float]) -> list[in
 
 def _belong_together(talk: Sequence[Sentence], breaks: Sequence[float], place: int) -> bool:
     before, sentence = talk[place - 1], talk[place]
+    if before.on_screen or sentence.on_screen:  # the video's editor has already cut the steps
+        return False
     if Role.DOUBT in (before.role, sentence.role):
         return before.role is sentence.role and sentence.start - before.end < _OWN_STEP
     if phrases.FETCHING.match(before.order) and sentence.start - before.end < 1:

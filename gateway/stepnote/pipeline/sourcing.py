@@ -91,6 +91,8 @@ def passage_source(passage: Passage, quote: str) -> Source:
 def narration_source(sentences: Sequence[Sentence]) -> Source:
     minutes, seconds = divmod(int(sentences[0].start), 60)
     quote = " ".join(sentence.text for sentence in sentences)
+    if sentences[0].on_screen:
+        return Source(kind="screen", title=f"On screen at {minutes}:{seconds:02d}", quote=quote)
     return Source(kind="narration", title=f"The narrator at {minutes}:{seconds:02d}", quote=quote)
 
 

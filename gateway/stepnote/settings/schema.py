@@ -197,6 +197,7 @@ class Tuning(_Section):
     """What stepnote adds to the papers. Private: only a shipped profile sets it."""
 
     speech: bool
+    screen_text: bool  # read captions where nobody narrates
     checks: bool
     languages: list[str]  # that the models can write
     trust_translation: bool

@@ -44,6 +44,8 @@ class Sentence:
     role: Role
     order: str = ""  # for an ORDER, its words in the imperative
     doubt: str = ""  # for a DOUBT, why; for an ORDER, set if a correction was applied
+    on_screen: bool = False  # it is a caption, and nobody says it
+    unsure: tuple[str, ...] = ()  # a caption's words that may be misread
 
     @property
     def acts(self) -> bool:

@@ -1,0 +1,1 @@
+"""Text on the screen, as evidence where nobody narrates."""
