@@ -6,10 +6,9 @@ Similarity cannot do this: "acid into water" and "water into acid" embed almost 
 import re
 from collections.abc import Iterable, Sequence
 
-from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.orders import is_imperative
+from stepnote.pipeline.english.polish import without_reason
 from stepnote.pipeline.english.words import (
-    action_verb,
     content,
     hazards,
     is_number,
@@ -50,7 +49,7 @@ def says_the_same(text: str, sources: Sequence[str], seen: str = "") -> bool:
     said = [word for source in sources for word in significant(source)]
     extra = {word for word in content(seen) if word not in said and not is_number(word)}
     written = [word for word in significant(text) if word not in extra]
-    needed = [word for source in sources for word in significant(_without_reason(source))]
+    needed = [word for source in sources for word in significant(without_reason(source))]
     new_hazard = set(hazards(text)) - set(hazards(" ".join(sources)))
     same_words = _in_order(written, said) and _in_order(needed, written)
     return same_words and not new_hazard and _symbols(text) == _symbols(" ".join(sources))
@@ -91,21 +90,6 @@ def keeps_to(note: str, evidence: str) -> bool:
 def _symbols(text: str) -> list[str]:
     """What comparing words would miss: a sign, and the capital that tells MΩ from mΩ."""
     return [*_SYMBOL.findall(plain(text)), *sorted(_formulas(plain(text)))]
-
-
-def _without_reason(sentence: str) -> str:
-    """Cut off why, unless that part holds a quantity, a negation or a further order."""
-    purposes = (
-        match
-        for match in re.finditer(r" to (\w+) (?:the|your|it|them|any|a)\b", sentence)
-        if action_verb(match[1]) == match[1]
-    )
-    for start in sorted(m.start() for m in (*phrases.DISPENSABLE.finditer(sentence), *purposes)):
-        reason = sentence[start:]
-        further = re.search(r"(?:\b(?:then|and|but|until|before|after)\b|[,;])", reason)
-        if start and not (further or numbers(reason) or _NEGATIONS & set(significant(reason))):
-            return sentence[:start]
-    return sentence
 
 
 def _in_order(words: Iterable[str], among: Iterable[str]) -> bool:

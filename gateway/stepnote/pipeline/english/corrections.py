@@ -35,6 +35,7 @@ _RESTATED = re.compile(
     rf"{_NUMBER}(?P<second>{_UNIT})(?! of)",
     re.IGNORECASE,
 )
+_UNIT_AGAIN = re.compile(rf"({_DIGITS}){_UNIT}{_PAUSE}({UNIT_WORD})(?!\w)", re.IGNORECASE)
 
 
 def corrects_itself(sentence: str) -> bool:
@@ -48,6 +49,8 @@ def corrects_itself(sentence: str) -> bool:
 def _changes_a_unit(sentence: str) -> bool:
     """One number with two units of one kind, as in "50 mL, or is it 50 μL"."""
     said = set(quantities(sentence))
+    # "ten millilitres, microlitres" gives the number once.
+    said |= {(stem(n), stem(unit)) for n, unit in _UNIT_AGAIN.findall(sentence)}
     return any(
         sum((number, stem(unit)) in said for unit in kind) > 1
         for number, _ in said

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 from stepnote.document import Cue
 from stepnote.pipeline.english import phrases
@@ -24,12 +26,20 @@ from stepnote.pipeline.english.words import content, numbers, quantities, verbs
 _MISTAKE_LASTS = 45.0  # seconds for which "here is the wrong way" holds, unless it is ended
 _JUST_SAID = 15.0  # how far "don't do that" reaches
 _SENTENCES_BACK = 6
+_ANOTHER = re.compile(r"(?i)\bthe (?:new|old|other|next) ")
+_PLAN = re.compile(
+    r"(?i)\b(?:we|i)(?:'ll| will|(?:'re|'m| are| am) (?:going to|gonna)) (?:make|build|create)\b"
+)
 
 
 def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> list[Sentence]:
     """`cues` hold a sentence each, and `gists` a guess for each."""
     gists = gists or [Gist.ORDINARY] * len(cues)
-    own = [read_sentence(cue, gist) for cue, gist in zip(cues, gists, strict=True)]
+    own = _each_alone(cues, gists)
+    # Before any step, "we will make a lamp" tells the aim.
+    first = next((place for place, sentence in enumerate(own) if sentence.acts), None)
+    if first is not None and _PLAN.search(own[first].text) and not quantities(own[first].text):
+        own[first] = replace(own[first], role=Role.CHATTER, order="")
     narration = _Narration(list(own))
     for place, (sentence, gist) in enumerate(zip(own, gists, strict=True)):
         text = sentence.text
@@ -41,6 +51,8 @@ def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> 
             narration.doubt_the_pitch(place)
         elif sentence.doubt == CORRECTED and sentence.role is Role.DOUBT:
             narration.spread_correction(place)
+        elif sentence.role is Role.DOUBT and phrases.HABIT.search(text):
+            narration.spread_habit(place)
         elif sentence.role is Role.DOUBT and phrases.MISTAKE.search(text):
             narration.spread_mistake(place)
         elif sentence.role is Role.DOUBT and phrases.TRIAL.search(text):
@@ -51,6 +63,19 @@ def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> 
             narration.spread_gist(place, gist)
             narration.compare_quantities(place)
     return narration.sentences
+
+
+def _each_alone(cues: Sequence[Cue], gists: Sequence[Gist]) -> list[Sentence]:
+    """ "The flask was weighed" is a step only where most steps are told that way."""
+    plain = [read_sentence(cue, gist) for cue, gist in zip(cues, gists, strict=True)]
+    reported = [
+        sentence if sentence.order else read_sentence(cue, gist, report=True)
+        for sentence, cue, gist in zip(plain, cues, gists, strict=True)
+    ]
+    orders = sum(bool(sentence.order) for sentence in plain)
+    gained = sum(bool(sentence.order) for sentence in reported) - orders
+    talk = sum(sentence.role is not Role.CHATTER for sentence in plain)
+    return reported if gained >= max(3, orders, talk / 4) else plain
 
 
 def is_procedure(sentences: Sequence[Sentence], duration: float) -> bool:
@@ -90,6 +115,16 @@ class _Narration:
         if (ahead or not back) and not phrases.RIGHT_WAY.search(phrases.MISTAKE.split(text)[-1]):
             self.doubt_later(place, MISTAKE, _MISTAKE_LASTS)
 
+    def spread_habit(self, place: int) -> None:
+        """Doubt what is shown next, up to the first comment on it."""
+        later = self.sentences[place + 1 :]
+        first = next((n for n, s in enumerate(later[:2]) if s.acts), None)
+        if first is None:
+            self.doubt_earlier(place, MISTAKE, most=1)
+            self.doubt_later(place, MISTAKE, _JUST_SAID, most=1)
+        elif shown := sum(bool(s.order) for s in takewhile(lambda s: s.acts, later[first:])):
+            self.doubt_later(place, MISTAKE, _MISTAKE_LASTS, most=shown)
+
     def spread_gist(self, place: int, gist: Gist) -> None:
         sentence = self.sentences[place]
         whole_warning = sentence.role is Role.WARNING and not points_elsewhere(sentence.text)
@@ -116,7 +151,8 @@ class _Narration:
             if order and (disagree(order, correction) or words.intersection(content(order)[1:])):
                 why = f'the narrator later says "{correction}"'
                 self.sentences[earlier] = self.sentences[earlier].doubted(why)
-        if start and (start.start() < 12 or not names_an_action(marker.text[: start.start()])):
+        before = marker.text[: start.start()] if start else ""
+        if start and (len(before) < 12 or not (names_an_action(before) or as_order(before))):
             self.doubt_earlier(place, CORRECTED, most=1)
 
     def doubt_the_pitch(self, place: int) -> None:
@@ -132,7 +168,8 @@ class _Narration:
     def compare_quantities(self, place: int) -> None:
         """For "Add 5 mL. That's 0.5 mL, of course.", which has no word of apology."""
         remark = self.sentences[place]
-        if remark.role is not Role.REMARK and remark.doubt != UNCLEAR:
+        is_talk = remark.role is Role.REMARK or remark.doubt == UNCLEAR
+        if not is_talk or phrases.OBSERVING.search(remark.text) or _ANOTHER.search(remark.text):
             return
         for earlier in range(place - 1, max(place - 4, -1), -1):
             last = self.sentences[earlier]

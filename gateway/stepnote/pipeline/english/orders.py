@@ -4,15 +4,28 @@ The forms are listed, not the exceptions: a sentence that fits none never become
 """
 
 import re
+from collections.abc import Callable, Iterator
 
-from stepnote.pipeline.english.phrases import SEQUENCE
-from stepnote.pipeline.english.words import action_verb, as_sentence, is_number, stem, verbs
+from stepnote.pipeline.english.fragments import is_a_switch, with_its_verb
+from stepnote.pipeline.english.phrases import FINITE, SEQUENCE
+from stepnote.pipeline.english.polish import addressed, in_step_with_the_first
+from stepnote.pipeline.english.retelling import MANNER, from_passive, from_past, from_third_person
+from stepnote.pipeline.english.words import (
+    action_verb,
+    as_sentence,
+    is_number,
+    is_past,
+    numbers,
+    stem,
+    verbs,
+)
 
 _OPENING = re.compile(
     r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?|then|and|but|alright|all\ right|right(?=,)|well
     |u[mh]|erm?|first(?:ly|\ of\ all|\ (?:off|up|things\ first)(?=,))?
     |second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly
-    |last(?=,)|again|also|after\ that|afterwards|instead(?!\ of)|just|simply|basically|please
+    |last(?:\ (?:thing|step|job|of\ all))?(?=,)|before\ (?:everything|anything\ else|all)(?=,)
+    |o?oh(?=,)|honestly|again|also|after\ that|(?:immediately\ )?afterwards|instead(?!\ of)|just|simply|basically|please
     |this\ time|here(?=\ (?:i|we)\b)|at\ this\ point|to\ (?:start|begin|finish)(?:\ with
     |\ off)?(?=,)|step\ \w+|like(?!\ and)|you\ know|guys|cool(?=,|\ so)|great|good(?=,)|yeah
     |anyway|remember(?=[,:])|last\ but\ not\ least|from\ (?:here|there)|meanwhile|of\ course
@@ -27,7 +40,7 @@ _INTENTION = re.compile(
     rf"""(?:i\ (?:like|prefer|tend)\ to|i(?:\ want|\ need|'d\ like)\ you\ to|try\ (?:to|and)
     |i(?:'d|\ would)?\ (?:recommend|suggest)(?:\ that)?
     |(?:i|we|you)(?:'m|'re|'ll|\ am|\ are|\ will|\ shall|\ should|\ must|\ can)?{_SOFTENER}
-        (?:\ (?:going\ to|gonna))?(?:\ (?:need|want|have|got)\ to|\ wanna)?
+        (?:\ (?:going\ to|gonna))?(?:\ (?:need|want|have|got)\ to|\ wanna|(?<=must)\ to)?
     |let's|let\ us|let\ me|go\ ahead\ and|(?:don't|do\ not|never)\ forget\ to|remember\ to
     |(?:be|make)\ sure\ to|it(?:'s|\ is)\ (?:now\ )?(?:important|time|essential|best)\ to|time\ to
     |(?:what|all|the\ (?:\w+\ )?thing)\ (?:i|we|you)[\w'\ ]{{0,24}}?
@@ -38,21 +51,12 @@ _INTENTION = re.compile(
     ){_SOFTENER},?\ """,
     re.IGNORECASE | re.VERBOSE,
 )
-_MANNER = r"(?:(?:very |and )?(?:\w+ly|always),? )*"
 _UNDER_WAY = re.compile(
     rf"(?:(?:i|we)(?:'m|'re|'ve| am| are| have)(?: just| now| then)*|(?:start|begin) (?:off )?by) "
-    rf"({_MANNER})(\w+(?:ing|ed)|put|cut|set|taken|lit)\b(.*)",
+    rf"({MANNER})(\w+(?:ing|ed)|put|cut|set|taken|lit)\b(.*)",
     re.IGNORECASE,
 )
-_PASSIVE = re.compile(
-    r"(?P<thing>(?!.*\b(?:when|if|as|because|once|after|that|which|not|no|never|often|sometimes)\b)"
-    r"[^,]{2,70}?) (?P<how>(?:should|must|needs? to|has to|have to) be"
-    r"|(?:is|are) being|is|are|gets?) (?:then |now |first )?"
-    rf"(?P<manner>{_MANNER})(?P<verb>\w+(?:ed|en)|put|cut|set|lit|held)\b(?P<rest>.*)",
-    re.IGNORECASE,
-)
-_PAST = re.compile(rf"(?:i|we)(?: just| then| first)? {_MANNER}(\w+)", re.IGNORECASE)
-# "Once it boils, add the rice": the opening clause is part of the order.
+_PAST = re.compile(rf"(?:i|we)(?: just| then| first)? {MANNER}(\w+)", re.IGNORECASE)
 _SETTING = re.compile(
     r"(?:to|if|should|when|once|after|before|while|with|without|as|in|on|for|at|from|every"
     r"|each|that|over"
@@ -60,8 +64,24 @@ _SETTING = re.compile(
     r"|[^.?]{2,90}\? ",
     re.IGNORECASE,
 )
+_UNMARKED_SETTING = re.compile(
+    r"(?:with|using|in|on|once|when|after|while)\b(?: [\w'-]+){1,9}? (?=(?:i|we)(?:'\w+)? )",
+    re.IGNORECASE,
+)
+_SUPPOSED = re.compile(
+    r"(?:if|when|whenever) (?:you|we|i) (?!(?:are|have|need|want|like|prefer|see|hear|feel|notice"
+    r"|get|reach|finish|can|cannot)\b)",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(r"([^?]{3,90}?), (so|and) ", re.IGNORECASE)
+_MAY_MATTER = re.compile(
+    r"(?i)n't\b|\b(?:not|no|never|if|unless|when|once|says?|said|people|some|they|s?he|could|would)\b"
+)
+_OTHER_DAY = re.compile(r"(?i)\b(?:already|tonight|tomorrow|yesterday|next week)\b|today\W*$")
 _DETERMINER = re.compile(r"(?:the|a|an|your|our|my|it|them|this|these|some|each|both|all|any)$")
-_PARTICLE = re.compile(r"(?:up|down|off|out|on|over|for|until|about|everything|\w+ly|)$")
+_PARTICLE = re.compile(
+    r"(?:up|down|off|out|on|over|for|until|about|everything|that|those|their|whether|if|\w+ly|)$"
+)
 _AUXILIARY = re.compile(r"(?:is|are|was|were|has|have|had|will|would|can|could|should|must|may)$")
 _NO_VERB = re.compile(
     r"""(?:\w+(?:ly|ing|ed|[^s]s|'\w+)|is|are|was|were|has|have|had|do|did|does|be|will|would
@@ -72,13 +92,14 @@ _NO_VERB = re.compile(
     |how|that|this|here|there|not|no|never|nor|or|all|both|half|such|quite|rather|even|maybe
     |perhaps|often|yet|still|thus|hence|therefore|however|otherwise|meanwhile|today|later|soon
     |given|yes|yeah|oh|wow|sorry|oops|avoid|ignore|mind|plus|maybe|i|you|we|they|he|she|it
-    |h+m+|nope|ah|ha|hey|huh|yep|ugh|overall|anyway|together|except|only|try|worse|better)$""",
+    |h+m+|nope|ah|ha|hey|huh|yep|ugh|overall|anyway|together|except|only|try|worse|better
+    |off|out|up|down|back)$""",
     re.VERBOSE,
 )
 _AFTER_A_LEAD = re.compile(
     rf"(?:\b(?:i|we|you)(?:'\w+| \w+){{0,2}}?|\b(?:were|was|be|is to)"
-    rf"|:|go ahead and|, (?:and|then|so|just)) {_MANNER}"
-    r"(?=(\w+) (?:the|a|an|it|them|your|some|in|on|into|with|to|up|off|for)\b)",
+    rf"|:|go ahead and|, (?:and|then|so|just)) {MANNER}"
+    r"(?=(\w+)(?: (?:the|a|an|it|them|your|some|in|on|into|with|to|up|off|for)\b|(?<!ed)\.$))",
     re.IGNORECASE,
 )
 _NOT_AN_ACT = re.compile(
@@ -89,16 +110,23 @@ _NOT_AN_ACT = re.compile(
 )
 
 
-def as_order(sentence: str) -> str | None:
-    """The narrator's own words as an order, or None if the sentence is not plainly one."""
+def as_order(sentence: str, *, report: bool = False) -> str | None:
+    """The narrator's own words as an order, or None if the sentence is not plainly one.
+
+    In a `report`, what was done, or what somebody else does, counts too.
+    """
     text = re.sub(r"(?i)^in (?:goes|go|with) ", "add ", _after(_OPENING, sentence))
     announced = bool(SEQUENCE.search(sentence))
-    order = None if "? " in text else _direct(text) or _retold(text, announced=announced)
-    if not order and (setting := _SETTING.match(text)):
-        main = _direct(_after(_OPENING, text[setting.end() :]))
-        main = main and (as_sentence(main) if setting[0].endswith("? ") else main)
-        order = main and re.sub(r"(?i)^that ", "so that ", setting[0]) + main
-    return as_sentence(order) if order else None
+
+    def read(words: str) -> str | None:
+        if not words or "? " in words:
+            return None
+        retold = _retold(words, announced=announced, report=report)
+        return retold if is_a_switch(words) else _direct(words) or retold
+
+    if not (order := read(text) or _after_a_setting(text, read) or _after_a_remark(text)):
+        return None
+    return as_sentence(addressed(order))
 
 
 def is_imperative(sentence: str) -> bool:
@@ -109,7 +137,7 @@ def is_imperative(sentence: str) -> bool:
 def recounts_an_action(sentence: str) -> bool:
     """ "I added salt" may be a step of the procedure, or a story of what went wrong."""
     past = _PAST.match(_after(_OPENING, sentence))
-    return bool(past and action_verb(past[1]) in verbs("concrete"))
+    return bool(past and is_past(past[1]) and action_verb(past[1]) in verbs("concrete"))
 
 
 def may_instruct(sentence: str) -> bool:
@@ -132,30 +160,67 @@ def _direct(text: str) -> str | None:
         rest = _after(_OPENING, shorter)
     doing = _UNDER_WAY.match(text) or _UNDER_WAY.match(rest)
     if not doing and rest != text:  # "The next job is sanding it."
-        doing = re.match(rf"({_MANNER})(\w+ing)\b(.*)", rest)
+        doing = re.match(rf"({MANNER})(\w+ing)\b(.*)", rest)
     if doing and (verb := action_verb(doing[2])) and verb != "go":
-        rest = f"{doing[1]}{verb}{doing[3]}"
+        rest = f"{doing[1]}{verb}{in_step_with_the_first(doing[3])}"
     lead = text.removesuffix(rest).lower()
+    expected = re.search(r"you(?:'ll| will| should) $", lead) and re.match(r"get|find|feel", rest)
+    if expected or (rest != text and _OTHER_DAY.search(rest)):
+        return None
     planned = bool(re.search(r"(?:i|we)(?:'ll| will)|(?:i|we)\b.* (?:going to|gonna)", lead))
     return rest if _commands(rest, after_subject=rest != text, planned=planned) else None
 
 
-def _retold(text: str, *, announced: bool) -> str | None:
-    passive = _PASSIVE.match(text)
-    verb = passive and action_verb(passive["verb"])
-    if not passive or verb not in verbs("concrete"):
+def _retold(text: str, *, announced: bool, report: bool) -> str | None:
+    told = from_passive(text, announced=announced, report=report)
+    if report:
+        told = told or from_past(text) or from_third_person(text)
+    return told or with_its_verb(text, announced=announced)
+
+
+def _after_a_setting(text: str, read: Callable[[str], str | None]) -> str | None:
+    """The opening clause of "Once it boils, add the rice" is part of the order."""
+    for setting in _settings(text):
+        main = _after(_OPENING, text[len(setting) :])
+        # "If you rub it, you'll wipe it off" tells what would follow.
+        if _SUPPOSED.match(setting) and re.match(r"(?i)(?:you|we|i|it|they|the)\b", main):
+            return None
+        if order := read(main):
+            if setting.endswith("? "):
+                return setting + as_sentence(order)
+            setting = re.sub(r"(?i)^that ", "so that ", setting.rstrip(", "))
+            return f"{setting}{' ' if setting.endswith(':') else ', '}{order}"
+    return None
+
+
+def _settings(text: str) -> Iterator[str]:
+    if first := _SETTING.match(text):
+        yield first[0]
+        # It may go on: "If it is dry, and still warm, ...".
+        if (more := re.match(r"(?:and|or|but|\w+ \w+ \w+(?=,))[^,:]{0,60}, ", text[first.end() :])):
+            yield first[0] + more[0]
+    if unmarked := _UNMARKED_SETTING.match(text):
+        yield unmarked[0]
+
+
+def _after_a_remark(text: str) -> str | None:
+    """For "It is sticky, so wash your hands"."""
+    lead = _REMARK.match(text)
+    if not lead or _MAY_MATTER.search(lead[1]) or numbers(lead[1]):
         return None
-    if not (announced or passive["how"] not in ("is", "are") or verb in verbs("events")):
+    main = text[lead.end() :]
+    is_addressed = lead[2] == "so" or re.match(r"(?i)(?:then )?(?:i|we|let's)\b", main)
+    named = {action_verb(word) for word in re.findall(r"\w+", lead[1])}
+    if not is_addressed or (lead[2] != "so" and named.intersection(verbs("concrete"))):
         return None
-    thing = passive["thing"]
-    thing = thing[0].lower() + thing[1:] if re.match(r"A |[A-Z][a-z]+\b", thing) else thing
-    return f"{passive['manner']}{verb} {thing}{passive['rest']}"
+    order = _direct(re.sub(r"^go (?:and )?", "", _after(_OPENING, main)))
+    return order if order and order.split()[0].lower() in verbs("concrete") else None
 
 
 def _commands(text: str, *, after_subject: bool = False, planned: bool = False) -> bool:
     text = re.sub(r"^(?:double|half|pre|re)[- ](?!the\b|an?\b)", "", text.lower())
     if not action_verb(text.partition(" ")[0]):  # "apply" ends like an adverb
-        text = re.sub(f"^{_MANNER}", "", text)
+        text = re.sub(f"^{MANNER}", "", text)
     if _NOT_AN_ACT.match(text) or text.rstrip().endswith("?"):
         return False
     verb, second, third, *_ = [*re.findall(r"[\w'.]*\w", text), "", "", ""]
@@ -168,9 +233,14 @@ def _commands(text: str, *, after_subject: bool = False, planned: bool = False) 
         return bool(takes_object) and is_verb and not text.startswith(f"{verb},")
     if has_object or after_subject:
         return True
+    if second.endswith("n't"):  # "Paint won't stick"
+        return False
+    if second == "and" and not action_verb(third):  # "Coat and gloves are on"
+        return not FINITE.search(text)
     if verb in verbs("also nouns"):
         finite = re.search(r"\b(?:is|are|was|were|has|have|will|can)\b", text)
         # "Dilute acid reacts", but "Heat water in a pan".
-        is_subject = finite or second == "of" or re.search(r"[^su]s\b", f"{second} {third}")
+        is_name = second in verbs("concrete") and not third  # "Drill press"
+        is_subject = is_name or finite or second == "of" or re.search(r"[^su]s\b", f"{second} {third}")
         return bool(_PARTICLE.match(second)) or not is_subject
     return second == "sure" or not (_AUXILIARY.match(second) or _AUXILIARY.match(third))

@@ -37,6 +37,8 @@ CHATTER = _any_of(r"""
     brought to you by|(?:open|check|see|from) the description
     (?:my|our) free (?!hands?|arms?|fingers?|thumbs?|foot|legs?|ends?|edges?|sides?)\w+
     (?:photo|picture|pic|selfie)s? of your (?:finished|own|creations?|makes?|builds?)
+    (?:share|save) this (?:with|for later)|(?:write|send) (?:me|us)|(?:send|show) (?:\w+ )?to us
+    give yourselves|(?:on|by) (?:mon|tues|wednes|thurs|fri)day(?=[,.!]|$)|in (?:my |the )?bio
     qr code for|pre-?order\w*|(?:this|today's) episode
 """)
 SPONSOR = _any_of(r"""
@@ -61,7 +63,13 @@ INTRODUCTION = _any_of(r"""
     (?:show|teach|showing|teaching) you how to|learn how to|here's how to|this is how to
 """)
 
-MISTAKE = _any_of(r"""
+# What others do, or did. It is shown in a sentence or two, and is seldom advice.
+_HABIT = r"""
+    (?:some|many|most|lots? of) (?:people|guys|folks|students|beginners) (?:\w+ )?do(?= this|[.:])
+    what (?:\w+ ){0,3}(?:people|guys|folks|students|beginners|novices|apprentices) (?:\w+ )?do
+    what (?:\w+ ){1,3}used to do"""
+HABIT = _any_of(_HABIT)
+_MISTAKE = r"""
     mistakes?|mistaken(?:ly)?|(?<!can't go )(?<!nothing )wrong(?! sides?\b)
     wrongly|incorrect(?:ly)?|improper(?:ly)?|blunders?|pitfalls?
     (?:common|classic|typical|frequent|rookie|beginner'?s?|big|my|an|deliberate) (?:error|slip)s?
@@ -87,8 +95,11 @@ MISTAKE = _any_of(r"""
     back to front|staged|^(?:h+m+|uh|ugh|oh (?:no|dear)|ouch|ow)(?=[,.!])(?!, (?:now|then|next|so))
     banned|so (?:that )?you don't have to|sacrific\w+|turns out (?:it|that|this)|outdated
     (?:books?|manuals?|internet|videos|they) (?:\w+ )?(?:tells?|told|taught|teach) (?:you|us|me)
+    shown only|only to show|(?:don't|do not) be (?:like )?me
+    in my first (?:year|week|job)|(?:the|my) first (?:time|attempt|try)(?=,| i\b)|preliminary trial
     careless(?:ly)?|badly|(?:i|we) (?:once|used to)|last (?:time|year|week)
-""")
+"""
+MISTAKE = _any_of(_HABIT + _MISTAKE)
 # Opens a list, each item of which is worded as an order.
 LIST_OF_BANS = _any_of(r"""
     (?:never|don'?ts?|not|avoid|mistakes)(?:,? (?:ever|to|do|any|of|these|the|following|things))*:
@@ -108,6 +119,7 @@ POINTS_BACK = _any_of(r"""
 RIGHT_WAY = _any_of(r"""
     instead
     (?:right|correct|proper|safe|safer|better) (?:way|method|technique|order|version)|correctly
+    back to (?:it|work|the \w+)(?=[.!])|(?:we're|we are|i'm) back
     properly|for real|should (?:do|have done)|do it right|always|^do(?='?s?:)
 """)
 # Talk that has none of these only describes, and so takes nothing back.
@@ -128,7 +140,7 @@ HISTORY = _any_of(r"""
     back (?:then|in the (?:day|\w+ties|\d+s))
     in (?:the )?(?:1[6-9]\d\ds|old(?:en)? days|middle ages)
     in 1[6-9]\d\d(?![.,]\d| (?:[mµuck]?[lgm]|cc|(?:milli|micro|centi|cubic|lit[re]|gram)\w*)\b)
-    (?:people|they|he|she|\w{4,}s) used to|(?:years|centuries|long) ago|legend has|story goes
+    (?:people|they|he|she|\w{4,}s) used to|(?:hundreds? (?:of )?years|^years|centuries|long) ago|legend has|story goes
 """)
 
 PROHIBITION = _any_of(r"""
@@ -162,7 +174,7 @@ CONSEQUENCE = _any_of(r"""
 """)
 # The same form with any outcome that is not plainly the intended one.
 OUTCOME = _any_of(r"""
-    and (?:you|it|they|that)(?:'ll|'re| will)|and (?:it|that) \w+[^s]s
+    and (?:you|it|they|that)(?:'ll|'re| will)|and (?:it|that) (?!stays|sits|goes (?:in|on))\w+[^s]s
     and (?:the|that|this|your) \w+(?: \w+)? (?:will|\w+s (?:out|off|up|over|apart|everywhere))
     and,? (?:pop|bang|boom|poof|crack|snap)(?=[.!])
 """)
@@ -179,7 +191,7 @@ CORRECTION = _any_of(r"""
     sorry(?! (?:if|about|for|to)\b)|(?<=\S )i mean
     ^i mean(?!, (?:it|that|you|this)\b)|i meant|nope|tell a lie
     ^not \w+(?: \w+){0,2}(?=[,.!])|(?:or|,) rather
-    correction|(?:scratch|strike|cancel|forget|ignore) that
+    correction|(?:scratch|strike|cancel|forget|ignore) that|^(?:ah|oh),? no
     make (?:that|it)(?= \d| (?:one|two|three|four|five|six|ten|half)\b)|(?:no|oh),? wait|wait,? no
     (?:actually|oh|wait),? no|no,? (?:actually|no|not)|excuse me|pardon(?: me)?|apologi\w+|misspoke
     (?<!like )(?<!as )i (?:just )?said|did i say
@@ -211,11 +223,13 @@ AFTERTHOUGHT = _any_of(r"""
     ^(?:but )(?:not|first)
 """)
 CHECKING = _any_of(r"""
-    ^(?:is|are|has|have|does|do|did|can(?:'t)?|too|no|not|still|want|need|got|\w+n't) .*\?$
+    ^(?:is|are|has|have|does|do|did|can(?:'t)?) (?!you (?:guess|know)).*\?$
+    ^(?:too|no|not|still|want|need|got|\w+n't) .*\?$
 """)
 # A remark without which the order beside it would mislead.
 PROVISO = _any_of(r"""
     (?:must|should|(?:has|have|needs?|got) to) (?:\w+ )?(?:be|stay|remain)|only (?:if|when|once|for)
+    ^(?:and |but )?no (?!problem|worries|\w+ (?:needed|required))\w+(?: \w+)?(?=[,.!])
     ^(?:for|with) (?:an? )?\w+(?: \w+){0,2},.*(?:half|double|twice|less|more|instead|\d\w*)
 """)
 ADDITION = _any_of(r"(?:as well|too)(?=[.!]|$)|^(?:plus|also|and)")
@@ -237,6 +251,29 @@ POINTING_OUT = _any_of(r"""
     (?:(?:so|and|now|here|as),? )*(?:you|we|i)(?: can| will|'ll| should| now)* (?:see|notice)
     (?:(?:so|and|now|here|as),? )*(?:you|we|i)(?: can| will|'ll| should| now)* observe
     (?:(?:so|and|now|here|first),? )*(?:you|we|i)(?: will|'ll)? (?:need|have|get)(?! to)
+""")
+
+FINITE = _any_of(r"""
+    is|are|was|were|has|have|had|will|would|can|could|should|must|may|might|does|do|did|\w+n't
+    \w+'(?:ll|re|ve|m)|(?:it|that|there|here|what)'s|gives?|makes?|means|shows|equals|needs
+""")
+# Moves, forms or changes by itself, so a sentence about it is no step.
+PHENOMENON = _any_of(r"""
+    (?:(?:the|some|this|an?|more) )?(?:\w+ )?(?:heat|energy|gas|steam|smoke|vapou?r|air|bubbles?)
+    (?:(?:the|some|this|an?|more) )?(?:\w+ )?(?:current|electricity|charge|electrons?|ions?|light)
+    (?:(?:the|some|this|an?|more) )?(?:\w+ )?(?:atoms?|molecules?|particles?|sound|signal|force)
+    (?:(?:the|some|this|an?|more) )?(?:\w+ )?(?:oxygen|hydrogen|dioxide|blood|colou?r|precipitate)
+    (?:(?:the|some|this|an?|more) )?(?:\w+ )?(?:effort|thought|time|money|data|credit|body|heart)
+""")
+# Reports a result.
+OBSERVING = _any_of(r"""
+    ^(?:(?:and|so|now|oh|there),? )*(?:look|see|notice|watch|observe)(?=[,!]| (?:how|th|at|it))
+    (?:can|will|'ll|should) (?:now |also )?(?:see|notice|hear|observe|feel|get|find)
+    (?:is|are|was|were) (?:seen|observed|produced|formed|given off)|appear\w*|disappear\w*
+    (?:turn(?:s|ed|ing)|go(?:es|ne|ing)|went|becom(?:es|ing)|became) (?!to\b|in\b|on\b|the\b)\w+
+    (?:it|\w+er|display|screen|scale|balance|\w*watch|gauge)(?: is| now)? (?:shows?|showing|reads|says)
+    ris(?:es|ing)|rose|falls|glow(?:s|ing)|lights up|forms|melts|dissolves|separates|foams|fizzes
+    floats|sinks|settles|hisses|burns with|changes (?:from|to|colou?r)
 """)
 
 # In an account of the picture, when nobody is doing anything.

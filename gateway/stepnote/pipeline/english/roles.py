@@ -13,9 +13,16 @@ from stepnote.pipeline.english.words import action_verb, as_sentence, content, v
 MISTAKE = "this may be a mistake, or be taken back"
 CORRECTED = "the narrator corrects this"
 ASIDE = "this may be no part of the procedure"
+RECOUNTED = "this tells what was done, which may not be what to do"
 UNCLEAR = "this seems to say what to do, but not plainly"
 
 _CLAUSE = re.compile(r"[,;:] (?:and |but |so |then )?| (?:and|but|so) | [–—-] ")
+_FORBIDS = re.compile(r"(?i)(?:please )?(?:never|don't|do not) (?!worry|mind|be |know|\w+s\b)\w+ \w")
+_TO_A_BYSTANDER = re.compile(r"[a-z], (?:(?:Mrs?|Ms|Dr)\.? )?[A-Z][a-z]+[.!]$| for me\b")
+_WENT_WRONG = re.compile(
+    r"(?i)\b(?:but|at first|initially|originally|once,|yesterday|another group|as shown here|spoil\w+"
+    r"|ruin\w+|destroy\w+|damag\w+|fail\w*|lost|cracked\.|discarded\.|and it (?:broke|burst|blew))"
+)
 
 
 class Role(Enum):
@@ -43,7 +50,7 @@ class Sentence:
     text: str
     role: Role
     order: str = ""  # for an ORDER, its words in the imperative
-    doubt: str = ""  # for a DOUBT, why; for an ORDER, set if a correction was applied
+    doubt: str = ""  # for a DOUBT, why; for an ORDER, CORRECTED or RECOUNTED if it was
     on_screen: bool = False  # it is a caption, and nobody says it
     unsure: tuple[str, ...] = ()  # a caption's words that may be misread
 
@@ -55,7 +62,7 @@ class Sentence:
         return replace(self, role=Role.DOUBT, order="", doubt=why)
 
 
-def read_sentence(cue: Cue, gist: Gist) -> Sentence:
+def read_sentence(cue: Cue, gist: Gist, *, report: bool = False) -> Sentence:
     text = _without_chatter(cue.text)
     if not text and _is_handiwork(cue.text):
         return Sentence(cue.start, cue.end, as_sentence(cue.text), Role.DOUBT, doubt=ASIDE)
@@ -65,10 +72,11 @@ def read_sentence(cue: Cue, gist: Gist) -> Sentence:
         return Sentence(cue.start, cue.end, cue.text, Role.CHATTER)
     sentence = Sentence(cue.start, cue.end, as_sentence(text), Role.REMARK)
     if corrects_itself(text):
-        if (right := mended(text)) and (read := _classified(sentence, right)).role is Role.ORDER:
+        right = mended(text)
+        if right and (read := _classified(sentence, right, report)).role is Role.ORDER:
             return replace(read, doubt=CORRECTED)
         return sentence.doubted(CORRECTED)
-    read = _classified(sentence, text)
+    read = _classified(sentence, text, report)
     if read.role is Role.ORDER and gist is not Gist.ORDINARY and not _is_plain(read, gist):
         return read.doubted(ASIDE if gist is Gist.CHATTER else MISTAKE)
     if read.role is Role.REMARK and gist is Gist.CHATTER and phrases.PERSON.search(text):
@@ -134,8 +142,14 @@ def _is_practical(clause: str) -> bool:
     return bool(phrases.HARM.search(clause) or re.match(r"(?i)never|be careful", clause))
 
 
-def _classified(sentence: Sentence, text: str) -> Sentence:
+def _classified(sentence: Sentence, text: str, report: bool) -> Sentence:
     order = as_order(text)
+    if report and not order and (retold := as_order(text, report=True)):
+        if _WENT_WRONG.search(text) or phrases.MISTAKE.search(text) or phrases.HARM.search(text):
+            return sentence.doubted(MISTAKE)
+        # A story is told in the same words as a method, so the teller's own is still flagged.
+        doubt = RECOUNTED if re.search(r"\b(?:I|[Ww]e) ", text) else ""
+        return replace(sentence, role=Role.ORDER, order=retold, doubt=doubt)
     if phrases.MISTAKE.search(text):
         shown = order or recounts_an_action(text) or points_elsewhere(text)
         return sentence.doubted(MISTAKE) if shown else replace(sentence, role=Role.WARNING)
@@ -150,11 +164,13 @@ def _classified(sentence: Sentence, text: str) -> Sentence:
             return sentence.doubted("this may be a warning, worded as an order")
         if re.search(r"(?i)\b(?:not|never|no|don't)\W*$", order):
             return sentence.doubted(MISTAKE)
+        if _TO_A_BYSTANDER.search(order):
+            return sentence.doubted(ASIDE)
         return replace(sentence, role=Role.ORDER, order=order)
-    forbids = phrases.PROHIBITION.search(text) and names_an_action(text)
+    forbids = _FORBIDS.match(text) or (phrases.PROHIBITION.search(text) and names_an_action(text))
     if forbids or phrases.HARM.search(text) or phrases.CAUTION.search(text):
         return replace(sentence, role=Role.WARNING)
     if recounts_an_action(text):
-        return sentence.doubted("this tells what was done, which may not be what to do")
+        return sentence.doubted(RECOUNTED)
     explains = phrases.EXPLANATION.search(text)
     return replace(sentence, role=Role.EXPLANATION) if explains else sentence

@@ -40,7 +40,7 @@ ml mls mil mils millilitre milliliter; l litre liter; μl microlitre microliter;
 g gram gramme; mg milligram; kg kilogram kilo; μg microgram mcg; oz ounce; lb pound
 mm millimetre millimeter; cm centimetre centimeter; m metre meter; inch inches; foot ft
 second sec; minute min; hour hr; day; degree °; celsius centigrade; fahrenheit; percent %
-molar; mol mole; v volt; amp ampere; ma milliamp; ohm ω; watt; newton; psi; rpm
+molar; mol mole; v volt; amp ampere; ma milliamp; ohm ω; watt; newton; psi; rpm; bar; hz hertz
 teaspoon tsp; tablespoon tbsp; cup; drop; pinch; spatula; puff; tablet; unit; time; turn
 """
 _UNIT_GROUPS = [group.split() for group in re.split(r"[;\n]", _UNIT_SPELLINGS) if group.strip()]
@@ -141,6 +141,14 @@ def action_verb(word: str) -> str | None:
     spellings = (root[:-1], root) if root[-1:] == root[-2:-1] else (f"{root}e", root)
     known = [verb for verb in spellings if root != word.lower() and verb in verbs("concrete")]
     return known[0] if known else _verb_by_stem().get(stem(word))
+
+
+def is_past(word: str) -> bool:
+    """Whether it can be a verb's past tense or participle."""
+    word = word.lower()
+    is_regular = word.endswith("ed") and action_verb(word) != word
+    is_irregular = word in _IRREGULAR and not word.endswith("ing")
+    return is_regular or is_irregular or word in verbs("unchanging")
 
 
 def named(keywords: Iterable[str], text: str, context: str = "") -> list[str]:
