@@ -10,7 +10,10 @@ import pytest
 
 from stepnote.pipeline.english.words import hazards, named
 
-SUBJECTS = ["chemistry", "physics", "biology", "clinical", "electronics", "workshop", "kitchen"]
+SUBJECTS = [
+    *("chemistry", "physics", "biology", "clinical"),
+    *("electronics", "engineering", "workshop", "kitchen"),
+]
 
 # Words that everyday narration uses in other senses, alone or once stemmed.
 AMBIGUOUS = {
