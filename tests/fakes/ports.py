@@ -32,8 +32,10 @@ _PINNED = {
     "tuning": {
         "trust_translation": False,
         "trust_picture": False,
+        "rewrite_narration": True,
         "quote_notes": True,
         "history": 2,
+        "risk_threshold": 99,
         "safety_leeway": 0,
         "windows_per_narrated_step": 1,
     },

@@ -93,7 +93,7 @@ def test_no_wrong_order_goes_unflagged(talk, wrong):
         ("Take a picture of your gel.", "Take a picture of your gel."),
         ("Don't forget to close the tap.", "Close the tap."),
         ("Excuse my messy bench. / Plug the lead into pin 9.", "Plug the lead into pin 9."),
-        ("I swirl the flask with my free hand.", "Swirl the flask with my free hand."),
+        ("I swirl the flask with my free hand.", "Swirl the flask with your free hand."),
         ("It dissolves in 1800 mL of water. / Stir the tank.", "Stir the tank."),
         ("Hi, first rinse the flask, and remember to subscribe.", "Rinse the flask."),
         ("Give 300 mg. / Unless she is allergic.", "Give 300 mg, unless she is allergic."),

@@ -26,6 +26,7 @@ class Evidence:
     unsure: Sequence[str]  # words that may be misheard
     is_partly_unheard: bool
     original: str | None  # the words as spoken, if `narration` is a translation
+    seems_risky: bool = False
 
     @property
     def sentences(self) -> list[Sentence]:
@@ -75,6 +76,12 @@ class Evidence:
                 or phrases.POINTING_OUT.match(sentence.text)
             )
         ]
+
+    @property
+    def hazards(self) -> list[str]:
+        """Those listed. An order leaves out the opening of its sentence, which may name one."""
+        whole = " ".join(sentence.text for sentence in self.sentences)
+        return list(dict.fromkeys(hazards(self.text, self.title) + hazards(whole, self.title)))
 
     @property
     def text(self) -> str:

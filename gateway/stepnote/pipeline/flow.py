@@ -20,6 +20,7 @@ from stepnote.pipeline.onscreen.watching import silences, watch
 from stepnote.pipeline.ports import BadReply
 from stepnote.pipeline.records import Finished, Heard, Instructed, Outlined, Record, Span, Watched
 from stepnote.pipeline.replies import side_by_side
+from stepnote.pipeline.risk import with_risks
 from stepnote.pipeline.segmenting import find_steps
 from stepnote.pipeline.translating import translated
 from stepnote.pipeline.writing import finish, instruct
@@ -52,7 +53,8 @@ async def run(job: Job, earlier: Iterable[Record] = ()) -> AsyncGenerator[Record
         yield outline
 
     steps = _Steps(job, kept, provisional=outline.failed)
-    work = asyncio.create_task(steps.write(gather(heard, sentences, outline)))
+    evidence = await with_risks(job, gather(heard, sentences, outline))
+    work = asyncio.create_task(steps.write(evidence))
     work.add_done_callback(lambda _: steps.records.put_nowait(None))
     try:
         while record := await steps.records.get():

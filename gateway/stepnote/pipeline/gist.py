@@ -1,16 +1,13 @@
-"""Guesses what a sentence is for from its embedding, where no listed phrase gives it away.
-
-It is a kernel ridge classifier on the shipped examples, fitted on whichever embedder is in use.
-"""
+"""Guesses what a sentence is for from its embedding, where no listed phrase gives it away."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from stepnote.pipeline.classifying import Classifier
 from stepnote.pipeline.english.roles import Gist
 from stepnote.pipeline.english.words import grouped_lines
-from stepnote.pipeline.ports import Embedder, Floats
+from stepnote.pipeline.ports import Embedder
 
 # Chosen by leave-one-out on the examples.
 _SHARPNESS = 2.0
@@ -25,16 +22,12 @@ async def gists(texts: Sequence[str], embedder: Embedder, threshold: float) -> l
         return []
     labelled = [(gist, text) for gist in Gist for text in grouped_lines("examples.txt", gist.value)]
     examples = await embedder.texts([text for _, text in labelled])
-    labels = np.array([[gist is kind for kind in _UNUSUAL] for gist, _ in labelled], float)
-    weights = np.linalg.solve(_kernel(examples, examples) + _RIDGE * np.eye(len(labels)), labels)
+    labels = np.array([[gist is kind for kind in _UNUSUAL] for gist, _ in labelled], np.float32)
+    classifier = Classifier.fit(examples, labels, _SHARPNESS, _RIDGE)
     found = []
     for first in range(0, len(texts), _BATCH):
-        scores = _kernel(await embedder.texts(texts[first : first + _BATCH]), examples) @ weights
+        scores = classifier.scores(await embedder.texts(texts[first : first + _BATCH]))
         found += [
             _UNUSUAL[row.argmax()] if row.sum() >= threshold else Gist.ORDINARY for row in scores
         ]
     return found
-
-
-def _kernel(rows: Floats, columns: Floats) -> Any:
-    return np.exp(_SHARPNESS * (rows @ columns.T - 1))

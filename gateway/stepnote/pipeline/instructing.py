@@ -8,7 +8,8 @@ from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline import checks, dynastride, labels
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.orders import is_imperative, without_opening
-from stepnote.pipeline.english.roles import Role, Sentence
+from stepnote.pipeline.english.polish import shortened
+from stepnote.pipeline.english.roles import CORRECTED, RECOUNTED, Role, Sentence
 from stepnote.pipeline.english.words import as_sentence, clipped, content, significant
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.headings import heading
@@ -50,17 +51,19 @@ async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
         message = f"This step holds {count} actions, more than its instruction gives. Split it."
         record.flags.append(Notice(code="long_step", message=message))
     narration = " ".join(orders)
-    if loops(narration):  # a true copy of "push, push, push, push" would look like a model's fault
-        record.text = _one_sentence(orders)
-        return
     # A small model's account of the picture may only fill in what the narrator points at.
-    if tuning.trust_picture or phrases.VAGUE.search(narration):
+    looks = tuning.trust_picture or phrases.VAGUE.search(narration)
+    # A true copy of "push, push, push, push" would look like a model's fault.
+    if loops(narration) or not (looks or tuning.rewrite_narration):
+        record.text = _one_sentence(shortened(orders))
+        return
+    if looks:
         record.windows = await dynastride.look(job, step.span, tuning.windows_per_narrated_step)
     seen = dynastride.retained(record.windows)
     fields = {"title": job.title or "", "subcaptions": seen, "narration": narration}
     written = (await ask(job.models.aggregator, job.settings.prompts.aggregate, fields))["text"]
     if not checks.orders_the_same(written, orders, " ".join(seen)):
-        record.text, record.rejected = _one_sentence(orders), written
+        record.text, record.rejected = _one_sentence(shortened(orders)), written
         return
     record.text = _one_sentence(split_sentences(written))
     if not tuning.trust_picture and not checks.adds_nothing(written, narration):
@@ -137,7 +140,10 @@ def _doubts(step: Evidence, instruction: str) -> list[Notice]:
         lead = f"{_quoted(step, unsaid)} It is left out" if unsaid else "The words are quoted"
         flags.append(Notice(code="narration_quoted", message=f"{lead}, since {why}."))
     for sentence in step.having(Role.ORDER):
-        if sentence.doubt:
+        if sentence.doubt == RECOUNTED:
+            message = f"{_quoted(step, [sentence])} It is taken as a step to follow; check that."
+            flags.append(Notice(code="recounted", message=message))
+        elif sentence.doubt == CORRECTED:
             message = f"{_quoted(step, [sentence])} The corrected quantity is used; check it."
             flags.append(Notice(code="self_correction", message=message))
     if others := labels.contradicted(step.label, step.narration):

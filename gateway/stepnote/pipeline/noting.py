@@ -58,7 +58,7 @@ async def _add_notes(
     findings = await commentator.consult(
         procedure,
         await _queries(job, evidence, subject, procedure),
-        must_retrieve=bool(hazards(subject, evidence.title) or warned or explained),
+        must_retrieve=bool(_dangers(evidence, step) or evidence.seems_risky or warned or explained),
         may_apply=lambda hit: sourcing.is_about(hit, subject, evidence.title),
     )
     record.retrieval_odds, record.judgements = findings.retrieval_odds, findings.judgements
@@ -94,12 +94,18 @@ async def _queries(job: Job, evidence: Evidence, subject: str, procedure: str) -
 
 
 def _unmet_hazard(evidence: Evidence, step: Step) -> list[Notice]:
-    dangers = hazards(evidence.text or step.instruction or "", evidence.title)
-    if not dangers or step.safety:
+    dangers = _dangers(evidence, step)
+    if step.safety or not (dangers or evidence.seems_risky):
         return []
-    names = ", ".join(dangers[:3]).replace(" + ", " with ")
-    message = f"This step names a hazard ({names}) and has no safety note. Add one."
+    if names := ", ".join(dangers[:3]).replace(" + ", " with "):
+        message = f"This step names a hazard ({names}) and has no safety note. Add one."
+    else:
+        message = "Steps like this one often have a hazard, and it has no safety note. Check it."
     return [Notice(code="hazard_without_note", message=message)]
+
+
+def _dangers(evidence: Evidence, step: Step) -> list[str]:
+    return evidence.hazards if evidence.text else hazards(step.instruction or "", evidence.title)
 
 
 def _said(evidence: Evidence) -> list[str]:
@@ -119,7 +125,10 @@ async def _procedure(
         borne_out = checks.adds_nothing(written, commentator.instruction)
         return as_sentence(written) if borne_out else None
     narration = commentator.narration
-    if not said or len(narration.split()) > _LONGEST_REWRITE or loops(narration):
+    is_short = len(narration.split()) <= _LONGEST_REWRITE
+    if not (said and is_short and commentator.settings.tuning.rewrite_narration) or loops(
+        narration
+    ):
         return narration or None
     written = await commentator.procedure()
     return as_sentence(written) if checks.says_the_same(written, said) else narration

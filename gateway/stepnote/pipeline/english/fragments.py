@@ -10,8 +10,8 @@ from stepnote.pipeline.english.words import NUMBER_WORD, action_verb, verbs
 
 _ENDS = r"(?=[,.!]|$| and\b| first\b| now\b| please\b)"
 _WORN = re.compile(
-    r"(?:(?:safety|lab|face) )?(?:goggles|glasses|specs|gloves|apron|mask|coats?|shield|visor|helmet"
-    rf"|hard hat|ear defenders|lid|cap|cover|guard) (?:back )?on{_ENDS}",
+    r"(?:(?:safety|lab|face) )?(?:goggles|glasses|specs|gloves|apron|mask|coats?|shield|visor"
+    rf"|helmet|hard hat|ear defenders|lid|cap|cover|guard) (?:back )?on{_ENDS}",
     re.IGNORECASE,
 )
 _SWITCHED = re.compile(
@@ -22,7 +22,8 @@ _SWITCHED = re.compile(
 _TAKEN = re.compile(r"(off|out) comes? (the \w+(?: \w+)?)" + _ENDS, re.IGNORECASE)
 _GOES = re.compile(
     r"(?P<thing>(?:[\w'.%-]+ ){1,7}?)(?:then |now |all |just )*(?:goes|go) "
-    r"(?P<where>(?:straight |back |right )*(?:in|into|onto|between|on(?= (?:the|top|your|that)))\b.*)",
+    r"(?P<where>(?:straight |back |right )*"
+    r"(?:in|into|onto|between|on(?= (?:the|top|your|that)))\b.*)",
     re.IGNORECASE,
 )
 _NO_THING = re.compile(
@@ -36,7 +37,8 @@ _MEASURE = (
 )
 _DASH = r"(?:drops?|pinch(?:es)?|dash|dab|splash|squirt|smear|sprinkle)"
 _AMOUNT = re.compile(
-    rf"(?:about |roughly )?(?:{_COUNT} ?(?:level |heaped )?{_MEASURE}|(?:{_COUNT} )?(?:little |small )?"
+    rf"(?:about |roughly )?(?:{_COUNT} ?(?:level |heaped )?{_MEASURE}"
+    rf"|(?:{_COUNT} )?(?:little |small )?"
     rf"(?P<dash>{_DASH})(?= of))\b (?:of )?(?P<rest>[^,.:;!]+)",
     re.IGNORECASE,
 )

@@ -27,6 +27,7 @@ _MISTAKE_LASTS = 45.0  # seconds for which "here is the wrong way" holds, unless
 _JUST_SAID = 15.0  # how far "don't do that" reaches
 _SENTENCES_BACK = 6
 _ANOTHER = re.compile(r"(?i)\bthe (?:new|old|other|next) ")
+_PASSIVE = re.compile(r"^(?:(?!\b(?:until|when|once|if|that)\b).)* (?:is|are) (?:\w+ )?\w+ed\b")
 _PLAN = re.compile(
     r"(?i)\b(?:we|i)(?:'ll| will|(?:'re|'m| are| am) (?:going to|gonna)) (?:make|build|create)\b"
 )
@@ -72,10 +73,11 @@ def _each_alone(cues: Sequence[Cue], gists: Sequence[Gist]) -> list[Sentence]:
         sentence if sentence.order else read_sentence(cue, gist, report=True)
         for sentence, cue, gist in zip(plain, cues, gists, strict=True)
     ]
-    orders = sum(bool(sentence.order) for sentence in plain)
-    gained = sum(bool(sentence.order) for sentence in reported) - orders
+    # A passive that is plain enough to count anywhere is still a sign of a report.
+    direct = sum(bool(s.order) and not _PASSIVE.search(s.text) for s in plain)
+    told = sum(bool(sentence.order) for sentence in reported) - direct
     talk = sum(sentence.role is not Role.CHATTER for sentence in plain)
-    return reported if gained >= max(3, orders, talk / 4) else plain
+    return reported if told >= max(3, direct, talk / 4) else plain
 
 
 def is_procedure(sentences: Sequence[Sentence], duration: float) -> bool:

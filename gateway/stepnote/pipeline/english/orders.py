@@ -25,7 +25,8 @@ _OPENING = re.compile(
     |u[mh]|erm?|first(?:ly|\ of\ all|\ (?:off|up|things\ first)(?=,))?
     |second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly
     |last(?:\ (?:thing|step|job|of\ all))?(?=,)|before\ (?:everything|anything\ else|all)(?=,)
-    |o?oh(?=,)|honestly|again|also|after\ that|(?:immediately\ )?afterwards|instead(?!\ of)|just|simply|basically|please
+    |o?oh(?=,)|honestly|again|also|after\ that|(?:immediately\ )?afterwards
+    |instead(?!\ of)|just|simply|basically|please
     |this\ time|here(?=\ (?:i|we)\b)|at\ this\ point|to\ (?:start|begin|finish)(?:\ with
     |\ off)?(?=,)|step\ \w+|like(?!\ and)|you\ know|guys|cool(?=,|\ so)|great|good(?=,)|yeah
     |anyway|remember(?=[,:])|last\ but\ not\ least|from\ (?:here|there)|meanwhile|of\ course
@@ -197,7 +198,7 @@ def _settings(text: str) -> Iterator[str]:
     if first := _SETTING.match(text):
         yield first[0]
         # It may go on: "If it is dry, and still warm, ...".
-        if (more := re.match(r"(?:and|or|but|\w+ \w+ \w+(?=,))[^,:]{0,60}, ", text[first.end() :])):
+        if more := re.match(r"(?:and|or|but|\w+ \w+ \w+(?=,))[^,:]{0,60}, ", text[first.end() :]):
             yield first[0] + more[0]
     if unmarked := _UNMARKED_SETTING.match(text):
         yield unmarked[0]
@@ -241,6 +242,8 @@ def _commands(text: str, *, after_subject: bool = False, planned: bool = False) 
         finite = re.search(r"\b(?:is|are|was|were|has|have|will|can)\b", text)
         # "Dilute acid reacts", but "Heat water in a pan".
         is_name = second in verbs("concrete") and not third  # "Drill press"
-        is_subject = is_name or finite or second == "of" or re.search(r"[^su]s\b", f"{second} {third}")
+        is_subject = (
+            is_name or finite or second == "of" or re.search(r"[^su]s\b", f"{second} {third}")
+        )
         return bool(_PARTICLE.match(second)) or not is_subject
     return second == "sure" or not (_AUXILIARY.match(second) or _AUXILIARY.match(third))

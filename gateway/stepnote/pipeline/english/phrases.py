@@ -140,7 +140,8 @@ HISTORY = _any_of(r"""
     back (?:then|in the (?:day|\w+ties|\d+s))
     in (?:the )?(?:1[6-9]\d\ds|old(?:en)? days|middle ages)
     in 1[6-9]\d\d(?![.,]\d| (?:[mµuck]?[lgm]|cc|(?:milli|micro|centi|cubic|lit[re]|gram)\w*)\b)
-    (?:people|they|he|she|\w{4,}s) used to|(?:hundreds? (?:of )?years|^years|centuries|long) ago|legend has|story goes
+    (?:people|they|he|she|\w{4,}s) used to
+    (?:hundreds? (?:of )?years|^years|centuries|long) ago|legend has|story goes
 """)
 
 PROHIBITION = _any_of(r"""
@@ -271,7 +272,7 @@ OBSERVING = _any_of(r"""
     (?:can|will|'ll|should) (?:now |also )?(?:see|notice|hear|observe|feel|get|find)
     (?:is|are|was|were) (?:seen|observed|produced|formed|given off)|appear\w*|disappear\w*
     (?:turn(?:s|ed|ing)|go(?:es|ne|ing)|went|becom(?:es|ing)|became) (?!to\b|in\b|on\b|the\b)\w+
-    (?:it|\w+er|display|screen|scale|balance|\w*watch|gauge)(?: is| now)? (?:shows?|showing|reads|says)
+    (?:it|\w+er|display|screen|scale|balance|\w*watch|gauge) (?:is |now )?(?:show\w*|reads|says)
     ris(?:es|ing)|rose|falls|glow(?:s|ing)|lights up|forms|melts|dissolves|separates|foams|fizzes
     floats|sinks|settles|hisses|burns with|changes (?:from|to|colou?r)
 """)

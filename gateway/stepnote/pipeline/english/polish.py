@@ -38,7 +38,9 @@ _FILLER = re.compile(
     re.IGNORECASE,
 )
 _PURPOSE = re.compile(r" to (\w+) (?:the|your|it|them|any|a)\b")
-_SO = re.compile(r",? so (?:that )?(?:it|they|you|the)\b|,? (?:just )?like an? |, as (?:in|shown)\b")
+_SO = re.compile(
+    r",? so (?:that )?(?:it|they|you|the)\b|,? (?:just )?like an? |, as (?:in|shown)\b"
+)
 
 
 def addressed(order: str) -> str:

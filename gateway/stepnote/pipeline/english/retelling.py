@@ -42,7 +42,9 @@ def from_passive(text: str, *, announced: bool, report: bool) -> str | None:
         is_meant |= how in ("is", "are") and verb in verbs("events")
     else:
         is_meant = verb in verbs("concrete")
-    is_a_state = verb == "leave" and not re.match(r" (?:to|for|in|on|over\w*|until)\b", passive["rest"])
+    is_a_state = verb == "leave" and not re.match(
+        r" (?:to|for|in|on|over\w*|until)\b", passive["rest"]
+    )
     if not is_meant or is_a_state or PHENOMENON.fullmatch(thing):
         return None
     it = "them" if how in ("are", "were", "get") else "it"
@@ -97,10 +99,14 @@ def _later_verbs(rest: str, plain: Callable[[str], object], *, needs_and: bool =
         if (verb := plain(word)) and _is_a_verb_here(join[1], after, following, needs_and):
             done += f"{before}{join[0]}{verb}"
             position = join.end() + len(word)
-        elif "and" in join[1] and not _FURTHER.search(re.split(r" (?:is|are|was|were) ", after)[0]):
-            if clause := from_passive(after, announced=True, report=True):
-                return f"{done}{before}{join[0]}{clause}"
+        elif "and" in join[1] and (clause := _next_clause(after)):
+            return f"{done}{before}{join[0]}{clause}"
     return done + rest[position:]
+
+
+def _next_clause(words: str) -> str | None:
+    subject = re.split(r" (?:is|are|was|were) ", words)[0]
+    return None if _FURTHER.search(subject) else from_passive(words, announced=True, report=True)
 
 
 def _is_a_verb_here(join: str, after: str, following: str, needs_and: bool) -> bool:

@@ -17,11 +17,14 @@ RECOUNTED = "this tells what was done, which may not be what to do"
 UNCLEAR = "this seems to say what to do, but not plainly"
 
 _CLAUSE = re.compile(r"[,;:] (?:and |but |so |then )?| (?:and|but|so) | [–—-] ")
-_FORBIDS = re.compile(r"(?i)(?:please )?(?:never|don't|do not) (?!worry|mind|be |know|\w+s\b)\w+ \w")
+_FORBIDS = re.compile(
+    r"(?i)(?:please )?(?:never|don't|do not) (?!worry|mind|be |know|\w+s\b)\w+ \w"
+)
 _TO_A_BYSTANDER = re.compile(r"[a-z], (?:(?:Mrs?|Ms|Dr)\.? )?[A-Z][a-z]+[.!]$| for me\b")
 _WENT_WRONG = re.compile(
-    r"(?i)\b(?:but|at first|initially|originally|once,|yesterday|another group|as shown here|spoil\w+"
-    r"|ruin\w+|destroy\w+|damag\w+|fail\w*|lost|cracked\.|discarded\.|and it (?:broke|burst|blew))"
+    r"(?i)\b(?:but|at first|initially|originally|once,|yesterday|another group|as shown here"
+    r"|spoil\w+|ruin\w+|destroy\w+|damag\w+|fail\w*|lost|cracked\.|discarded\."
+    r"|and it (?:broke|burst|blew))"
 )
 
 

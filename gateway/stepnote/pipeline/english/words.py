@@ -8,14 +8,14 @@ from importlib.resources import files
 from itertools import pairwise, takewhile
 
 
-def _lines(name: str) -> list[str]:
+def listed_lines(name: str) -> list[str]:
     text = (files("stepnote.pipeline.english") / name).read_text(encoding="utf-8")
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
 def grouped_lines(name: str, group: str) -> list[str]:
     """The lines under `[group]` in one of the word lists."""
-    lines = _lines(name)
+    lines = listed_lines(name)
     below = lines[lines.index(f"[{group}]") + 1 :]
     return list(takewhile(lambda line: not line.startswith("["), below))
 
@@ -173,7 +173,7 @@ def hazards(text: str, context: str = "") -> list[str]:
 
 @cache
 def _hazard_keywords() -> list[str]:
-    return _lines("hazards.txt")
+    return listed_lines("hazards.txt")
 
 
 def as_sentence(text: str) -> str:
