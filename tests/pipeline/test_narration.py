@@ -13,6 +13,7 @@ from tests.fakes.ports import (
     document_of,
     make_job,
     make_settings,
+    narrated_job,
     transcript_of,
 )
 
@@ -115,10 +116,36 @@ def test_no_wrong_order_goes_unflagged(talk, wrong):
         ("Add 1½ mL of the 10² dilution.", "Add 1 1/2 mL of the 10^2 dilution."),
         ("Clamp the board. / The link is in the description.", "Clamp the board."),
         ("Here is the wrong way. / Pull it. / Instead, twist the cap.", "Twist the cap."),
+        ("Hello. / Close the lid / Share this video with a friend. / Bye.", "Close the lid."),
+        ("Hold the tip on the pad. / For two seconds.", "Hold the tip on the pad for two seconds."),
+        ("Add the water. / About 20 mL is plenty.", "Add the water. About 20 mL is plenty."),
+        ("Add the water. / My aunt had 20 litres.", "Add the water."),
+        ("Weigh the dish. / The balance reads 20 g.", "Weigh the dish."),
     ],
 )
 def test_a_plain_order_is_kept_in_the_narrators_words(talk, order):
     assert orders(talk) == [order]
+
+
+def test_an_order_whose_verb_was_misheard_is_quoted_and_not_lost():
+    [step] = heard("Reins it well, shake the tube and dry it.").steps
+    assert "shake the tube" in step.instruction and codes(step.flags) == ["narration_quoted"]
+
+
+def test_a_method_told_in_the_past_gives_orders_and_the_tellers_own_are_flagged():
+    talk = "The dish was weighed. / The salt was added. / The dish was heated. / We cooled the dish."
+    steps = heard(talk).steps
+    assert "Heat the dish" in " ".join(step.instruction for step in steps).replace("heat", "Heat")
+    assert "cool the dish" in steps[-1].instruction.lower()
+    assert codes(steps[-1].flags) == ["recounted"]
+
+
+def test_without_rewriting_no_model_is_asked_for_the_narrators_own_words():
+    chat = FakeChat(aggregate=BadReply("not to be asked"), procedure=BadReply("not to be asked"))
+    settings = make_settings(tuning={"gist_threshold": 99, "rewrite_narration": False})
+    lines = ["Okay, so now we're going to stir in 2 g of salt, because it helps."]
+    [step] = document_of(narrated_job(lines, chat, settings=settings)).steps
+    assert (step.instruction, step.flags) == ("Stir in 2 g of salt.", [])
 
 
 def test_a_corrected_quantity_is_used_and_flagged():

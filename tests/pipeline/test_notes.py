@@ -138,3 +138,22 @@ def test_an_encyclopedias_principle_must_be_about_what_the_step_does():
     other, own = "It forms in volcanoes.", "Sulfuric acid releases heat when poured into a beaker."
     assert dilution(passages=[wikipedia(other)]).principle is None
     assert dilution(passages=[wikipedia(f"{other} {own}")]).principle.text == own
+
+
+def test_a_safety_note_is_repeated_only_on_steps_that_are_hazardous_themselves():
+    care = ACID[1].model_copy(update={"keywords": ["beaker"]})
+    lines = ["Label the beaker.", "Move the beaker.", "Pour the sulfuric acid into the beaker."]
+    steps = document_of(narrated_job(lines, passages=[care])).steps
+    assert [bool(step.safety) for step in steps] == [True, False, True]
+
+
+@pytest.mark.parametrize(("threshold", "flags"), [(-99, ["hazard_without_note"]), (99, [])])
+def test_a_step_that_resembles_hazardous_ones_is_flagged_without_a_listed_word(threshold, flags):
+    settings = make_settings(tuning={"risk_threshold": threshold})
+    [step] = document_of(narrated_job(["Fold the paper."], settings=settings)).steps
+    assert codes(step.flags) == flags
+
+
+def test_a_passing_remark_is_no_safety_note():
+    lines = ["Light the burner. People leave them dirty, and they really shouldn't be."]
+    assert document_of(narrated_job(lines)).steps[0].safety is None

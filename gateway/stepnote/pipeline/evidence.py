@@ -1,5 +1,6 @@
 """What is known of one step before any model writes about it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,8 @@ from stepnote.pipeline.records import Heard, Outlined, Span
 # Words so many seconds from a step, and nearer to no other, are about it.
 _REACH = {Role.WARNING: 30.0, Role.DOUBT: 5.0}
 _EARSHOT = 15.0
+_BRIEF = 12  # words
+_BYGONE = re.compile(r"(?i)\b(?:was|were|used|would|could|had)\b")
 
 
 @dataclass(frozen=True)
@@ -67,15 +70,7 @@ class Evidence:
     @property
     def statements(self) -> list[Sentence]:
         """Talk about things. Talk about what people do could be mistaken for advice."""
-        return [
-            sentence
-            for sentence in self.having(Role.REMARK, Role.EXPLANATION)
-            if not sentence.text.endswith("?")
-            and (
-                not phrases.PERSON.search(sentence.text)
-                or phrases.POINTING_OUT.match(sentence.text)
-            )
-        ]
+        return [s for s in self.having(Role.REMARK, Role.EXPLANATION) if _is_about_things(s.text)]
 
     @property
     def hazards(self) -> list[str]:
@@ -96,8 +91,19 @@ def _is_proviso(sentence: Sentence) -> bool:
     text = sentence.text
     if sentence.role is Role.WARNING:
         return bool(phrases.PROHIBITION.search(text) or phrases.PROVISO.search(text))
-    adds = phrases.ADDITION.search(text) and quantities(text)
+    adds = quantities(text) and (phrases.ADDITION.search(text) or _gives_a_measure(text))
     return sentence.role is Role.REMARK and bool(adds or phrases.PROVISO.search(text))
+
+
+def _gives_a_measure(remark: str) -> bool:
+    """ "About 20 mL is plenty" does. A reading, or what somebody once used, does not."""
+    is_other_talk = phrases.OBSERVING.search(remark) or _BYGONE.search(remark)
+    return _is_about_things(remark) and len(remark.split()) <= _BRIEF and not is_other_talk
+
+
+def _is_about_things(text: str) -> bool:
+    is_impersonal = not phrases.PERSON.search(text) or phrases.POINTING_OUT.match(text)
+    return bool(is_impersonal) and not text.endswith("?")
 
 
 def shares_of(sentences: Sequence[Sentence], spans: Sequence[Span]) -> list[list[int]]:

@@ -10,7 +10,7 @@ from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.orders import is_imperative, without_opening
 from stepnote.pipeline.english.polish import shortened
 from stepnote.pipeline.english.roles import CORRECTED, RECOUNTED, Role, Sentence
-from stepnote.pipeline.english.words import as_sentence, clipped, content, significant
+from stepnote.pipeline.english.words import as_sentence, clipped, content, quantities, significant
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.headings import heading
 from stepnote.pipeline.job import Job
@@ -106,7 +106,10 @@ def _from_talk(step: Evidence, record: Instructed) -> None:
 def _main_statement(statements: Sequence[Sentence]) -> str:
     """The fullest one. Each is the narrator's own, since a model would turn it into an order."""
     explanations = [s for s in statements if s.role is Role.EXPLANATION]
-    fullest = max(explanations or statements, key=lambda s: min(len(content(s.text)), 12))
+    fullest = max(
+        explanations or statements,
+        key=lambda s: (bool(quantities(s.text)), min(len(content(s.text)), 12)),
+    )
     return as_sentence(without_opening(fullest.text) or fullest.text)
 
 

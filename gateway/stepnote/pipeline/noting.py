@@ -21,6 +21,7 @@ _MOST_PASSAGES: dict[NoteKind, int] = {"principle": 1, "safety": 2}
 async def annotate(job: Job, evidence: Evidence, history: Sequence[str], record: Finished) -> None:
     tuning = job.settings.tuning
     doubtful = evidence.original is not None and not tuning.trust_translation
+    record.is_hazardous = bool(_dangers(evidence, record.step)) or evidence.seems_risky
     try:
         if not doubtful and (evidence.sentences or tuning.trust_picture):
             await _add_notes(job, evidence, history, record)
@@ -58,7 +59,7 @@ async def _add_notes(
     findings = await commentator.consult(
         procedure,
         await _queries(job, evidence, subject, procedure),
-        must_retrieve=bool(_dangers(evidence, step) or evidence.seems_risky or warned or explained),
+        must_retrieve=record.is_hazardous or bool(warned or explained),
         may_apply=lambda hit: sourcing.is_about(hit, subject, evidence.title),
     )
     record.retrieval_odds, record.judgements = findings.retrieval_odds, findings.judgements

@@ -88,6 +88,7 @@ class Finished(_Record):
     type: Literal["finished"] = "finished"
     index: int
     step: Step
+    is_hazardous: bool = True
     retrieval_odds: float | None = None
     judgements: list[Judgement] = []
     seconds: float = 0

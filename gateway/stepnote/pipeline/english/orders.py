@@ -21,7 +21,7 @@ from stepnote.pipeline.english.words import (
 )
 
 _OPENING = re.compile(
-    r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?|then|and|but|alright|all\ right|right(?=,)|well
+    r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?(?!\ (?:is|are|comes?|to)\b)|then|and|but|alright|all\ right|right(?=,)|well
     |u[mh]|erm?|first(?:ly|\ of\ all|\ (?:off|up|things\ first)(?=,))?
     |second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly
     |last(?:\ (?:thing|step|job|of\ all))?(?=,)|before\ (?:everything|anything\ else|all)(?=,)
@@ -103,6 +103,8 @@ _AFTER_A_LEAD = re.compile(
     r"(?=(\w+)(?: (?:the|a|an|it|them|your|some|in|on|into|with|to|up|off|for)\b|(?<!ed)\.$))",
     re.IGNORECASE,
 )
+# A later verb of an order whose first was misheard.
+_IN_A_SERIES = re.compile(r"(?:,| and) (\w+)(?= (?:the|an?|it|them|your)\b)")
 _NOT_AN_ACT = re.compile(
     r"(?:let (?:me|us|\w be)|take (?:a (?:\w+ )?look|care)|keep in mind|note (?:that|how)"
     r"|get started|(?:go|move) (?:on|over|through)|(?:start|begin)\W*$"
@@ -143,7 +145,8 @@ def recounts_an_action(sentence: str) -> bool:
 
 def may_instruct(sentence: str) -> bool:
     """Whether a sentence that is not plainly an order still seems to say what to do."""
-    return any(action_verb(verb) in verbs("concrete") for verb in _AFTER_A_LEAD.findall(sentence))
+    led = (action_verb(verb) for verb in _AFTER_A_LEAD.findall(sentence))
+    return any(verb in verbs("concrete") for verb in (*led, *_IN_A_SERIES.findall(sentence)))
 
 
 def without_opening(sentence: str) -> str:

@@ -145,7 +145,8 @@ HISTORY = _any_of(r"""
 """)
 
 PROHIBITION = _any_of(r"""
-    never|don'?t|do not|must(?:n't| not)|should(?:n't| not)|avoid\w*|not to|no circumstances
+    never|don'?t|do not|must(?:n't| not)|should(?:n't| not)(?! be(?:[,.!]|$))
+    avoid\w*|not to|no circumstances
     on no account|at no (?:point|time)|refrain|resist the|forbidden|not allowed|cannot|can't
 """)
 CAUTION = _any_of(r"""
@@ -154,7 +155,7 @@ CAUTION = _any_of(r"""
 """)
 HARM = _any_of(r"""
     danger\w*|hazard\w*|unsafe|risk\w*|(?<!no )harm(?:s|ful)?
-    (?<!never )hurt\w*|injur\w+|toxic|poison\w*|corrosive
+    (?<!never )hurt\w*+(?! less)|injur\w+|toxic|poison\w*|corrosive
     flammable|explo[ds]\w+|blows? up|irrita\w+|scald\w*|burns? (?:you\w*|skin|the skin)|burnt|burned
     (?:cause|get|give you)(?: \w+){0,2} (?:burns?|shock)
     electrocut\w+|electric shock|catch(?:es)? fire

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from stepnote.document import Cue
 from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline.english.orders import as_order
-from stepnote.pipeline.english.phrases import AFTERTHOUGHT, CHECKING, CORRECTION
+from stepnote.pipeline.english.phrases import AFTERTHOUGHT, CHECKING, CORRECTION, SEQUENCE
 from stepnote.pipeline.english.run_ons import run_on_sentences, turns
-from stepnote.pipeline.english.words import action_verb, numbers, plain
+from stepnote.pipeline.english.words import action_verb, content, numbers, plain, verbs
 
 _LONGEST = 60  # words
 _PAUSE = 2.0
@@ -37,9 +37,9 @@ _UNFINISHED = re.compile(
     r"|\w+'(?:ve|ll|m|re|s)|on|at|my|put|sorry|mean|than|avoid|circumstances|do))$",
     re.IGNORECASE,
 )
-_COMMON_OPENER = re.compile(
-    r"(?:The|This|That|These|There|It|We|You|Now|Next|Then|So|After|When|Once|With|Observe)\b"
-)
+_COMMON_OPENER = re.compile(r"(?:Observe|Share|Tag|Subscribe|Thanks?|Remember|Never|\w{3,}ly)\b")
+# What is left of an order that a speech model ended too soon.
+_HOW_LONG = re.compile(r"For (?:[\w.]+ ){1,4}(?:second|minute|hour|day)s?(?:\.$|,? (?:and|then) )")
 # A line such as "Leaving a white solid", which has no verb of its own.
 _PARTICIPLE = re.compile(
     r"[A-Z][a-z]{2,}ing (?!.*(?:,|\b(?:is|are|was|will|can|may|makes|causes)\b))"
@@ -95,7 +95,9 @@ def _with_conditions_attached(sentences: list[Cue]) -> list[Cue]:
     joined: list[Cue] = []
     for cue in sentences:
         last = joined[-1] if joined and cue.start - joined[-1].end < _LONG_PAUSE else None
-        if last and AFTERTHOUGHT.match(cue.text) and as_order(last.text) and not _acts(cue.text):
+        if last and _HOW_LONG.match(cue.text) and as_order(last.text):
+            text = f"{last.text.rstrip('.!')} f{cue.text[1:]}"
+        elif last and AFTERTHOUGHT.match(cue.text) and as_order(last.text) and not _acts(cue.text):
             text = f"{last.text.rstrip('.!')}, {cue.text[0].lower()}{cue.text[1:]}"
         elif last and CHECKING.match(last.text) and as_order(cue.text):
             text = f"{last.text} {cue.text}"
@@ -139,20 +141,23 @@ def _continues(earlier: Cue, later: Cue, has_stops: bool) -> bool:
         return False
     if _ENDED.search(earlier.text):
         return False
+    opens_with_capital = later.text[0].isupper() and not re.match(r"I\b", later.text)
     if _UNFINISHED.search(earlier.text):
-        return True
+        is_whole = earlier.text.endswith(",") and as_order(earlier.text)
+        return not (is_whole and pause >= _PAUSE and opens_with_capital)
     if len(earlier.text.split()) > _LONGEST:
         return False
-    opens_with_capital = later.text[0].isupper() and not re.match(r"I\b", later.text)
     if has_stops:
         # A speech model punctuates one stretch and not the next. A capital may also be a name's.
-        is_no_name = _COMMON_OPENER.match(later.text) or _is_verb(later.text.split()[0])
-        return not opens_with_capital or (pause < _PAUSE and not is_no_name)
+        return not opens_with_capital or (pause < _PAUSE / 2 and _may_be_a_name(later.text))
     commands = " " in later.text and as_order(later.text)
     new_line = opens_with_capital and not _PARTICIPLE.match(later.text)
     starts_anew = new_line or commands or not turns(f" {later.text}")[0]
     return pause < _PAUSE / 2 and not starts_anew
 
 
-def _is_verb(word: str) -> bool:
-    return action_verb(word) == word.lower()
+def _may_be_a_name(text: str) -> bool:
+    word = text.split()[0].strip(",:").lower()
+    is_verb = action_verb(word) == word or word in verbs("mental") or word in verbs("on screen")
+    opens = is_verb or _COMMON_OPENER.match(text) or SEQUENCE.match(text)
+    return bool(content(word)) and not opens

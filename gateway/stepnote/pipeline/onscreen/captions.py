@@ -20,6 +20,7 @@ _LARGE = 0.08
 _PERMANENT = 0.6  # of the stretch
 _LONG = 15.0
 _NEXT = 3.0  # seconds within which a caption may carry on another
+_MARKING = re.compile(r"(?i)[\d.,]+ ?(?:ml|l|cc|cm3)")  # as on glassware
 _CROSSED_OUT = "it is crossed out on the screen"
 _MARKED = "the screen may mark it as a mistake"
 
@@ -87,6 +88,8 @@ def instructive(candidates: Sequence[Candidate], showings: Sequence[Showing]) ->
             continue
         elif candidate in sure or (len(candidate.text.split()) >= 4 and _is_prose(candidate.text)):
             kept.append(candidate)
+        elif _MARKING.fullmatch(candidate.text):
+            continue
         elif _set_like(candidate, models) and candidate.role is not Role.WARNING:
             if candidate in amounts:  # "200 g flour" says what to use, and not what to do
                 candidate.doubt = candidate.doubt or UNCLEAR
