@@ -3,8 +3,10 @@
 import asyncio
 import zlib
 from contextlib import aclosing
+from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -16,8 +18,10 @@ from stepnote.pipeline.records import Finished, Instructed
 from tests.fakes.lessons import LECTURE, LINES, SUGAR, WRITTEN, syrup
 from tests.fakes.ports import (
     FakeChat,
+    FakeEmbedder,
     FakeFootage,
     FakeSpeech,
+    bags_of_words,
     codes,
     document_of,
     make_job,
@@ -236,3 +240,21 @@ def test_steps_are_ordered_and_inside_the_video_for_any_cues(cues, duration):
     assert steps
     assert all(0 <= step.start < step.end <= duration for step in steps)
     assert all(earlier.end <= later.start for earlier, later in pairwise(steps))
+
+
+def test_the_shipped_examples_are_embedded_once_for_each_embedder():
+    class Counting(FakeEmbedder):
+        count = 0
+
+        def __init__(self, turn):
+            self.turn = turn
+
+        async def texts(self, texts):
+            self.count += len(texts)
+            return np.roll(bags_of_words(texts), self.turn, axis=1)
+
+    embedders = [Counting(1), Counting(1), Counting(2)]
+    for embedder in embedders:
+        job = narrated_job(["Rinse the jug."])
+        document_of(replace(job, models=replace(job.models, embedder=embedder)))
+    assert [embedder.count > 100 for embedder in embedders] == [True, False, True]

@@ -133,7 +133,9 @@ def test_an_order_whose_verb_was_misheard_is_quoted_and_not_lost():
 
 
 def test_a_method_told_in_the_past_gives_orders_and_the_tellers_own_are_flagged():
-    talk = "The dish was weighed. / The salt was added. / The dish was heated. / We cooled the dish."
+    talk = (
+        "The dish was weighed. / The salt was added. / The dish was heated. / We cooled the dish."
+    )
     steps = heard(talk).steps
     assert "Heat the dish" in " ".join(step.instruction for step in steps).replace("heat", "Heat")
     assert "cool the dish" in steps[-1].instruction.lower()

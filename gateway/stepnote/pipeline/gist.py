@@ -1,10 +1,11 @@
 """Guesses what a sentence is for from its embedding, where no listed phrase gives it away."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from stepnote.pipeline.classifying import Classifier
+from stepnote.pipeline.classifying import Classifier, Fitting
 from stepnote.pipeline.english.roles import Gist
 from stepnote.pipeline.english.words import grouped_lines
 from stepnote.pipeline.ports import Embedder
@@ -20,10 +21,7 @@ async def gists(texts: Sequence[str], embedder: Embedder, threshold: float) -> l
     """ORDINARY, unless the other gists' scores add up to `threshold`."""
     if not texts:
         return []
-    labelled = [(gist, text) for gist in Gist for text in grouped_lines("examples.txt", gist.value)]
-    examples = await embedder.texts([text for _, text in labelled])
-    labels = np.array([[gist is kind for kind in _UNUSUAL] for gist, _ in labelled], np.float32)
-    classifier = Classifier.fit(examples, labels, _SHARPNESS, _RIDGE)
+    classifier = await _fitting().on(embedder)
     found = []
     for first in range(0, len(texts), _BATCH):
         scores = classifier.scores(await embedder.texts(texts[first : first + _BATCH]))
@@ -31,3 +29,11 @@ async def gists(texts: Sequence[str], embedder: Embedder, threshold: float) -> l
             _UNUSUAL[row.argmax()] if row.sum() >= threshold else Gist.ORDINARY for row in scores
         ]
     return found
+
+
+@cache
+def _fitting() -> Fitting:
+    labelled = [(gist, text) for gist in Gist for text in grouped_lines("examples.txt", gist.value)]
+    labels = np.array([[gist is kind for kind in _UNUSUAL] for gist, _ in labelled], np.float32)
+    texts = [text for _, text in labelled]
+    return Fitting(texts, lambda vectors: Classifier.fit(vectors, labels, _SHARPNESS, _RIDGE))

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from stepnote.pipeline.classifying import Classifier
+from stepnote.pipeline.classifying import Classifier, Fitting
 from stepnote.pipeline.english.words import listed_lines
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.job import Job
@@ -26,13 +27,19 @@ def fit(vectors: Floats, hazardous: Sequence[bool]) -> Classifier:
     return Classifier.fit(vectors, np.array(hazardous, np.float32), _SHARPNESS, _RIDGE)
 
 
+@cache
+def _fitting() -> Fitting:
+    labels, _, texts = zip(*examples(), strict=True)
+    return Fitting(texts, lambda vectors: fit(vectors, labels))
+
+
 async def with_risks(job: Job, steps: Sequence[Evidence]) -> list[Evidence]:
     """Each order is judged alone, since harmless talk around it would water it down."""
     acting = [step for step in steps if step.orders and not step.is_topic]
     if not (acting and job.notes and job.settings.tuning.checks):
         return list(steps)
-    embedder, (labels, _, texts) = job.models.embedder, zip(*examples(), strict=True)
-    classifier = fit(await embedder.texts(texts), labels)
+    embedder = job.models.embedder
+    classifier = await _fitting().on(embedder)
     risky = set()
     for step in acting:
         scores = classifier.scores(await embedder.texts([s.order for s in step.orders]))

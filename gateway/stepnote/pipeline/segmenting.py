@@ -1,14 +1,16 @@
 """Finds a raw video's steps, from changes in the narration and in the picture."""
 
 import math
+import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 import numpy as np
 
 from stepnote.pipeline.changes import change_points, picture_vectors, scenes
 from stepnote.pipeline.english import phrases
-from stepnote.pipeline.english.roles import Role, Sentence
+from stepnote.pipeline.english.roles import Role, Sentence, names_an_action
+from stepnote.pipeline.english.words import hazards, quantities
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import Floats
 from stepnote.pipeline.records import Span
@@ -16,6 +18,9 @@ from stepnote.pipeline.records import Span
 _SILENCE = 20.0  # a longer pause in the talk is cut by its picture
 _OWN_STEP = 6.0  # talk that lasts this long between actions is a step of its own
 _BRIEF = 3.0  # an action told this quickly may share its step with the next
+_RESULT = 3.0  # a result that takes this long to tell is a step of its own
+_LEAD = 0.5  # of the pause before its words, so that seeking to a step clips none
+_SAME_THING = re.compile(r"\w+ (?:it|them)\b(?: \S+){0,4}\.$")
 _SHORTEST = 0.1
 _TOPIC_LENGTH = 45.0
 _SENTENCES_AT_ONCE = 400  # the search for topics is cubic in this
@@ -32,9 +37,32 @@ async def find_steps(job: Job, sentences: Sequence[Sentence], is_procedure: bool
     else:
         firsts = _topic_openings(talk, np.hstack([2 * pictures, meanings]))
     groups = [talk[first:after] for first, after in pairwise([*firsts, len(talk)])]
+    if is_procedure and any(sentence.acts for sentence in talk):
+        groups = _without_small_talk(groups)
     return _spans(
         await _timed(job, groups, sentences, fill_silence=is_procedure), job.footage.duration
     )
+
+
+def _without_small_talk(groups: Sequence[list[Sentence]]) -> list[list[Sentence]]:
+    """The steps do not begin with an introduction, nor any step with talk about people."""
+    kept: list[list[Sentence]] = []
+    for group in groups:
+        rest = dropwhile(
+            lambda s: _is_idle(s) and (not kept or phrases.PERSON.search(s.text)), group
+        )
+        if sentences := list(rest):
+            kept.append(sentences)
+    return kept
+
+
+def _is_idle(sentence: Sentence) -> bool:
+    """There is nothing in it to do, use, measure, see or beware of."""
+    text = sentence.text
+    matters = (phrases.POINTING_OUT, phrases.OBSERVING, phrases.PROVISO, phrases.LEADS_IN)
+    if sentence.role is not Role.REMARK or any(kind.search(text) for kind in matters):
+        return False
+    return not (quantities(text) or hazards(text) or names_an_action(text, concrete=True))
 
 
 def _breaks(talk: Sequence[Sentence], pictures: Floats, meanings: Floats) -> list[float]:
@@ -86,6 +114,8 @@ def _belong_together(talk: Sequence[Sentence], breaks: Sequence[float], place: i
     if phrases.FETCHING.match(before.order) and sentence.start - before.end < 1:
         return not phrases.SEQUENCE.match(sentence.text)
     brief = sentence.start - before.start < _BRIEF
+    if brief and _SAME_THING.match(sentence.order):
+        return True
     return len(f"{before.order} {sentence.order}".split()) <= 24 and breaks[place] < 0.6 + brief / 2
 
 
@@ -94,7 +124,9 @@ def _aside(talk: Sequence[Sentence], breaks: Sequence[float], first: int, after:
     for place in range(first, after):
         turns = talk[place].role is Role.EXPLANATION or breaks[place] >= 2
         overdue = talk[place].start - talk[first - 1].end > _SILENCE
-        if overdue or (turns and talk[after - 1].end - talk[place].start >= _OWN_STEP):
+        lasts = talk[after - 1].end - talk[place].start
+        is_result = talk[place].role is Role.REMARK and phrases.OBSERVING.search(talk[place].text)
+        if overdue or (turns and lasts >= _OWN_STEP) or (is_result and lasts >= _RESULT):
             return _split_talk(talk, breaks, place, after)
     return []
 
@@ -138,16 +170,30 @@ async def _timed(
         resumes = next((start for start in starts if start > last.start), duration)
         limit = following[0].start if following else duration
         end = min(max(resumes, last.end), limit)
-        if fill_silence and end - last.end > _SILENCE:
+        # Nothing is done during a wait, so the picture would only be guessed at.
+        fills = fill_silence and not any(phrases.WAITING.search(s.order) for s in group)
+        if fills and end - last.end > _SILENCE:
             (_, end), *unspoken = await scenes(job, last.end, end)
             times += [(group[0].start, end), *unspoken]
         else:
             times.append((group[0].start, end))
         # Chatter may have broken a long silence.
         quiet = max((s.end for s in sentences if s.start < limit), default=limit)
-        if fill_silence and quiet > times[-1][1] and limit - quiet > _SILENCE:
+        if fills and quiet > times[-1][1] and limit - quiet > _SILENCE:
             times += await scenes(job, quiet, limit)
-    return times
+    return _led_in(times, sentences)
+
+
+def _led_in(
+    times: Sequence[tuple[float, float]], sentences: Sequence[Sentence]
+) -> list[tuple[float, float]]:
+    """Move each boundary at which speech resumes back into the pause before it."""
+    earlier = {
+        sentence.start: min(sentence.start, max(sentence.start - _LEAD, before.end))
+        for before, sentence in pairwise(sentences)
+        if not sentence.on_screen
+    }
+    return [(earlier.get(start, start), earlier.get(end, end)) for start, end in times]
 
 
 def _spans(times: Sequence[tuple[float, float]], duration: float) -> list[Span]:

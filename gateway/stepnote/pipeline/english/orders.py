@@ -21,7 +21,8 @@ from stepnote.pipeline.english.words import (
 )
 
 _OPENING = re.compile(
-    r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?(?!\ (?:is|are|comes?|to)\b)|then|and|but|alright|all\ right|right(?=,)|well
+    r"""(?:(?:ok(?:ay)?|so|now|next(?:\ up)?(?!\ (?:is|are|comes?|to)\b)
+    |then|and|but|alright|all\ right|right(?=,)|well
     |u[mh]|erm?|first(?:ly|\ of\ all|\ (?:off|up|things\ first)(?=,))?
     |second(?:ly|(?=,))|third(?:ly|(?=,))|finally|lastly
     |last(?:\ (?:thing|step|job|of\ all))?(?=,)|before\ (?:everything|anything\ else|all)(?=,)
@@ -105,6 +106,12 @@ _AFTER_A_LEAD = re.compile(
 )
 # A later verb of an order whose first was misheard.
 _IN_A_SERIES = re.compile(r"(?:,| and) (\w+)(?= (?:the|an?|it|them|your)\b)")
+_WANTED = re.compile(r"(?i)(?:so,? )?what you (?:\w+ )?want is ")
+# "Left foot on the pedal": a place for something, and no word that could be a verb.
+_PLACING = re.compile(
+    r"(?i)(?:(?!(?:i|we|you|they|here|welcome|not?)\b)\w+(?<!s)(?<!ed)(?<!ing) ){1,5}"
+    r"(?:on|onto|into|over|under|against) (?:the|your) |then,? (?:straight )?back to "
+)
 _NOT_AN_ACT = re.compile(
     r"(?:let (?:me|us|\w be)|take (?:a (?:\w+ )?look|care)|keep in mind|note (?:that|how)"
     r"|get started|(?:go|move) (?:on|over|through)|(?:start|begin)\W*$"
@@ -146,7 +153,11 @@ def recounts_an_action(sentence: str) -> bool:
 def may_instruct(sentence: str) -> bool:
     """Whether a sentence that is not plainly an order still seems to say what to do."""
     led = (action_verb(verb) for verb in _AFTER_A_LEAD.findall(sentence))
-    return any(verb in verbs("concrete") for verb in (*led, *_IN_A_SERIES.findall(sentence)))
+    if any(verb in verbs("concrete") for verb in (*led, *_IN_A_SERIES.findall(sentence))):
+        return True
+    return bool(
+        _WANTED.match(sentence) or (_PLACING.match(sentence) and not FINITE.search(sentence))
+    )
 
 
 def without_opening(sentence: str) -> str:

@@ -238,6 +238,10 @@ ADDITION = _any_of(r"(?:as well|too)(?=[.!]|$)|^(?:plus|also|and)")
 LEADS_IN = _any_of(r"(?:for|before) (?:this|the next)(?: \w+)?(?=[.!]|$)|^before (?:you|we)")
 SEQUENCE = _any_of(r"next|then|now|first(?:ly)?|finally|lastly|after(?:wards)?|once|step \w+")
 FETCHING = _any_of(r"^(?:use|take|get|grab|pick up) (?:an?|your|some)(?!.* (?:to|and|off|out) )")
+WAITING = _any_of(r"""
+    wait|(?:leave|let|allow)(?: [\w']+){0,8} (?:(?:for \w+ )?\w+ (?:minutes?|hours?)|overnight)
+    (?:leave|let|allow)(?: \w+){0,4} (?:stand|sit|rest|cool|dry|settle|soak|set|rise)
+""")
 CONTINUATION = _any_of(r"^(?:keep|continue|make sure|be sure|check that|ensure)")
 # Points at the picture instead of naming the thing.
 VAGUE = _any_of(r"""
