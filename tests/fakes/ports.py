@@ -27,12 +27,12 @@ RATE = 16_000
 # The switches that tests rely on, whatever the profile is tuned to.
 _PINNED = {
     "prompts": PROMPTS,
+    "rewrite": True,
     "windows": {"every_seconds": 2, "size": 2, "base_stride": 2, "layout": "separate"},
     "retrieval": {"top_k": 5},
     "tuning": {
         "trust_translation": False,
         "trust_picture": False,
-        "rewrite_narration": True,
         "quote_notes": True,
         "history": 2,
         "risk_threshold": 99,

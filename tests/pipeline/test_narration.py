@@ -144,7 +144,7 @@ def test_a_method_told_in_the_past_gives_orders_and_the_tellers_own_are_flagged(
 
 def test_without_rewriting_no_model_is_asked_for_the_narrators_own_words():
     chat = FakeChat(aggregate=BadReply("not to be asked"), procedure=BadReply("not to be asked"))
-    settings = make_settings(tuning={"gist_threshold": 99, "rewrite_narration": False})
+    settings = make_settings(tuning={"gist_threshold": 99}, rewrite=False)
     lines = ["Okay, so now we're going to stir in 2 g of salt, because it helps."]
     [step] = document_of(narrated_job(lines, chat, settings=settings)).steps
     assert (step.instruction, step.flags) == ("Stir in 2 g of salt.", [])

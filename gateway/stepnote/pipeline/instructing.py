@@ -54,7 +54,7 @@ async def _from_orders(job: Job, step: Evidence, record: Instructed) -> None:
     # A small model's account of the picture may only fill in what the narrator points at.
     looks = tuning.trust_picture or phrases.VAGUE.search(narration)
     # A true copy of "push, push, push, push" would look like a model's fault.
-    if loops(narration) or not (looks or tuning.rewrite_narration):
+    if loops(narration) or not (looks or job.settings.rewrite):
         record.text = _one_sentence(shortened(orders))
         return
     if looks:

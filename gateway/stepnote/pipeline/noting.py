@@ -127,9 +127,7 @@ async def _procedure(
         return as_sentence(written) if borne_out else None
     narration = commentator.narration
     is_short = len(narration.split()) <= _LONGEST_REWRITE
-    if not (said and is_short and commentator.settings.tuning.rewrite_narration) or loops(
-        narration
-    ):
+    if not (said and is_short and commentator.settings.rewrite) or loops(narration):
         return narration or None
     written = await commentator.procedure()
     return as_sentence(written) if checks.says_the_same(written, said) else narration

@@ -202,7 +202,6 @@ class Tuning(_Section):
     languages: list[str]  # that the models can write
     trust_translation: bool
     trust_picture: bool
-    rewrite_narration: bool  # by a model; otherwise rules trim the narrator's own words
     quote_notes: bool  # choose a passage's sentences, instead of writing from them
     gist_threshold: float  # from which a sentence counts as chatter, or as taking an order back
     risk_threshold: float  # from which a step counts as hazardous, though it names no listed hazard
@@ -215,6 +214,7 @@ class Tuning(_Section):
 class Settings(_Section):
     profile: str
     engine: Literal["auto", "transformers"] = "auto"
+    rewrite: bool
     vlm: Role
     aggregator: Role
     expstar: Role
