@@ -153,8 +153,11 @@ def _all_jobs(api):
 
 
 def _is_its_own(document, sent):
-    steps = [(step["instruction"], step["flags"]) for step in document["steps"]]
-    return (document["title"], steps) == (sent.title, [(line, []) for line in sent.lines])
+    steps = document["steps"]
+    # The fake embedder knows no meanings, so any step may look hazardous to it.
+    flags = {flag["code"] for step in steps for flag in step["flags"]} - {"hazard_without_note"}
+    lines = [step["instruction"] for step in steps]
+    return (document["title"], lines) == (sent.title, list(sent.lines)) and not flags
 
 
 def _is_signed(visit, secret):

@@ -114,6 +114,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         data = self.rfile.read(int(self.headers["Content-Length"]))
+        if len(data) < int(self.headers["Content-Length"]):  # its sender was killed
+            return
         kind = self.headers["Content-Type"]
         body = json.loads(data) if kind == "application/json" else _form(kind, data)
         request = Request(self.path, dict(self.headers), body, self.connection)
