@@ -7,6 +7,9 @@ import stepnote  # noqa: F401  (turns telemetry off before any test imports a li
 
 # With a gRPC server in this process, its fork handlers can crash a program that a test starts.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+# Many programs share the cores here, and threads that spin while they wait would starve them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 pytest_plugins = ["tests.stack.fixtures"]
 
@@ -21,6 +24,12 @@ def pytest_addoption(parser):
         default="replay",
         help="for tests/live: recorded replies, the servers in STEPNOTE_*__URL, or those, recorded",
     )
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no process is left to end the run alone."""
+    slowest = ("tests/test_real_models", "tests/drill/", "tests/api/", "tests/page/")
+    items.sort(key=lambda item: [not item.nodeid.startswith(name) for name in slowest])
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from pathlib import Path
 def main():
     # With a gRPC server in this process, its fork handlers can crash a program that it starts.
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or the workers starve one another
     from tests.drill.drill import run_drill
     from tests.stack.stores import missing
 
