@@ -43,3 +43,8 @@ def test_no_steps_are_guessed_from_the_picture_during_a_wait():
 def test_an_order_without_a_verb_is_flagged_and_not_lost():
     steps = steps_of((1, 4, "Lift the lid."), (8, 12, "Ball of your foot on the pedal."))
     assert "foot on the pedal" in steps[-1].instruction and steps[-1].flags
+
+
+def test_a_statement_that_names_a_place_is_no_order():
+    steps = steps_of((1, 4, "Lift the lid."), (4.2, 8, "The film on the glass turns white."))
+    assert [step.flags for step in steps] == [[], []]

@@ -109,7 +109,8 @@ _IN_A_SERIES = re.compile(r"(?:,| and) (\w+)(?= (?:the|an?|it|them|your)\b)")
 _WANTED = re.compile(r"(?i)(?:so,? )?what you (?:\w+ )?want is ")
 # "Left foot on the pedal": a place for something, and no word that could be a verb.
 _PLACING = re.compile(
-    r"(?i)(?:(?!(?:i|we|you|they|here|welcome|not?)\b)\w+(?<!s)(?<!ed)(?<!ing) ){1,5}"
+    r"(?i)(?!(?:the|an?|th[ie]se?|that)\b)"
+    r"(?:(?!(?:i|we|you|they|here|welcome|not?)\b)\w+(?<!s)(?<!ed)(?<!ing) ){1,5}"
     r"(?:on|onto|into|over|under|against) (?:the|your) |then,? (?:straight )?back to "
 )
 _NOT_AN_ACT = re.compile(
