@@ -11,7 +11,7 @@ $(INSTALLED): pyproject.toml clients/python/pyproject.toml
 		"stepnote needs Python 3.11 or later; name one, as in: make demo PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --upgrade 'pip>=25.1'
-	$(BIN)/python -m pip install --editable '.[eval]' --editable clients/python --group dev
+	$(BIN)/python -m pip install --editable '.[eval,train]' --editable clients/python --group dev
 	touch $@
 
 demo: install
