@@ -6,6 +6,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+from stepnote.cli.dataset_arguments import add_dataset
+from stepnote.cli.train_arguments import add_train
+
 # Written out, because importing the formats would slow `--help` down.
 _FORMATS = (
     "markdown, html, csv, chapters-vtt, descriptions-vtt, metadata-vtt, youtube, h5p, "
@@ -42,6 +45,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     _data(commands.add_parser("worker", help="run jobs from a cluster's queue"))
     _data(commands.add_parser("migrate", help="create or upgrade the database and the bucket"))
     _keys(commands.add_parser("keys", help="create, list or revoke API keys"))
+    add_dataset(commands.add_parser("dataset", help="make training data from narrated videos"))
+    add_train(commands.add_parser("train", help="fine-tune an adapter for the ExpStar model"))
     _score(commands.add_parser("score", help="score predicted steps against references"))
     _eval(commands.add_parser("eval", help="run systems over videos that have references"))
     return parser.parse_args(argv, argparse.Namespace(debug=False))

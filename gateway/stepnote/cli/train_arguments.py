@@ -1,0 +1,28 @@
+"""The flags of `stepnote train`."""
+
+import argparse
+from pathlib import Path
+
+
+def add_train(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    sft = actions.add_parser("sft", help="fine-tune a LoRA adapter on labelled steps")
+    dpo = actions.add_parser("dpo", help="teach an adapter to prefer replies with a safety note")
+    for action, unit, rate in ((sft, "sequences", "1e-4"), (dpo, "pairs", "1e-6")):
+        add = action.add_argument
+        add("datasets", nargs="+", type=Path, metavar="DATASET")
+        add("-o", "--output", required=True, type=Path, metavar="DIR", help="the new adapter")
+        add("--epochs", type=float, metavar="N", help=f"default: {3 if action is sft else 1}")
+        add("--rate", type=float, metavar="R", help=f"the learning rate; default: {rate}")
+        add("--batch", type=int, metavar="N", help=f"{unit} for each update; default: 8")
+        add("--limit", type=int, metavar="N", help=f"train on at most N {unit}")
+        add("--held-out", type=int, metavar="N", help="score at most N steps; default: 200")
+        add("--seed", type=int, metavar="N", help="default: 0")
+        add("--json", action="store_true", help="print the adapter's card")
+        add("--profile", metavar="NAME", help="cpu (the default), gpu or paper")
+    sft.add_argument("--rank", type=int, metavar="N", help="of the adapter; default: 8")
+    sft.add_argument("--plain", action="store_true", help="the baseline, without retrieval")
+    add = dpo.add_argument
+    add("--adapter", required=True, type=Path, metavar="DIR", help="made by `train sft`")
+    add("--candidates", type=int, metavar="L", help="replies sampled for each step; default: 4")
+    add("--beta", type=float, metavar="B", help="default: 0.1")
