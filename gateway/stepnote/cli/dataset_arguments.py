@@ -1,7 +1,43 @@
 """The flags of `stepnote dataset`."""
 
 import argparse
+from pathlib import Path
 
 
 def add_dataset(parser: argparse.ArgumentParser) -> None:
-    parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    _build(actions.add_parser("build", help="have a model label narrated videos"))
+    _stats(actions.add_parser("stats", help="count a dataset's clips, words and notes"))
+
+
+def _build(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("videos", nargs="+", type=Path, metavar="VIDEOS", help="a video or a folder")
+    _dataset(parser)
+    add(
+        "--held-out",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="VIDEOS",
+        help="label these too, and keep them from training; default: one video in ten",
+    )
+    _labeller(parser)
+
+
+def _stats(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("datasets", nargs="+", type=Path, metavar="DIR")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def _dataset(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", required=True, type=Path, metavar="DIR", help="a new or earlier dataset")
+
+
+def _labeller(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--url", help="of the labelling model; its key goes in STEPNOTE_LABELLER__API_KEY")
+    add("--model", metavar="NAME", help="the labelling model's name at that URL")
+    add("--kb", action="append", type=Path, metavar="DIR", help="a base (or its name); repeatable")
+    add("--profile", metavar="NAME", help="for speech and retrieval; default: cpu")
