@@ -5,9 +5,11 @@ import json
 import logging
 import os
 from argparse import Namespace
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -16,16 +18,25 @@ from stepnote.annotator.wiring import Backends
 from stepnote.backends.http import Server
 from stepnote.backends.remote_chat import RemoteChat
 from stepnote.cli.console import Progress, complain
+from stepnote.cli.files import make_folder
 from stepnote.errors import InputError, ModelError
 from stepnote.evaluation.data.files import transcript_beside, videos_in
+from stepnote.exports.reading import read_document
 from stepnote.knowledge.base import KnowledgeBase
-from stepnote.settings import load_settings
+from stepnote.settings import load_serving, load_settings
 from stepnote.settings.schema import Role, Settings
+from stepnote.training.dataset import adding, importing
 from stepnote.training.dataset.building import Builder, Narrated
+from stepnote.training.dataset.conversations import read_rows
+from stepnote.training.dataset.exporting import export
 from stepnote.training.dataset.reading import read_items
 from stepnote.training.dataset.split import Split, video_id
 from stepnote.training.dataset.statistics import as_table, statistics
 from stepnote.training.dataset.store import Store, writing
+
+if TYPE_CHECKING:  # the database's libraries are imported only to read a server
+    from stepnote.jobs.deployment import Deployment
+    from stepnote.jobs.views import Job
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +52,7 @@ class _Labelling:
 
 
 def main(arguments: Namespace) -> int:
-    actions = {"build": _build, "stats": _stats}
+    actions = {"build": _build, "add": _add, "import": _import, "export": _export, "stats": _stats}
     return actions[arguments.action](arguments)
 
 
@@ -60,6 +71,122 @@ def _build(arguments: Namespace) -> int:
     return status
 
 
+def _add(arguments: Namespace) -> int:
+    labelling = _labelling(arguments)
+    if arguments.kb and not labelling:
+        raise InputError("Passages from --kb need a model to score them; give --url and --model.")
+    offered = _given(arguments) if arguments.document else _on_the_server(arguments)
+    with writing(arguments.output) as store:
+        with Progress() as progress:
+            progress("Cutting clips", 0, 1)
+            added = [adding.add(store, each, held_out=arguments.held_out) for each in offered]
+        if not added:
+            raise InputError(
+                "The server has no approved document to add; approve one in its web page, or "
+                "check --data and --tenant."
+            )
+        shelves = list({shelf.entry.video: shelf for shelf in added}.values())
+        status = _label(store, labelling, lambda it: it.score(shelves)) if labelling else 0
+    _show([arguments.output])
+    return status
+
+
+def _given(arguments: Namespace) -> Iterable[adding.Approved]:
+    if arguments.data or arguments.tenant:
+        raise InputError("--data and --tenant read a server; give them, or DOCUMENT, not both.")
+    if not arguments.video:
+        raise InputError(f"{arguments.document} needs its video, for the clips; give --video.")
+    document, first = read_document(arguments.document), arguments.first
+    name = str(arguments.document)
+    approved = adding.Approved(name, document, arguments.video, first and read_document(first))
+    adding.check(approved)
+    return [approved]
+
+
+def _on_the_server(arguments: Namespace) -> Iterable[adding.Approved]:
+    from stepnote.jobs.deployment import Deployment
+    from stepnote.jobs.tenants import DEFAULT_TENANT
+
+    if arguments.video or arguments.first:
+        raise InputError("--video and --first belong to a document; give DOCUMENT too.")
+    serving = load_serving(data=arguments.data)
+    if not (serving.database.url or (serving.server.data / "stepnote.db").exists()):
+        raise InputError(
+            f"{serving.server.data} holds no server's data; give --data the folder that "
+            "`stepnote serve` or `stepnote review` uses, or give a DOCUMENT."
+        )
+    deployment = Deployment(serving)
+    deployment.require_tables()
+    return _approved_jobs(deployment, arguments.tenant or DEFAULT_TENANT)
+
+
+def _approved_jobs(deployment: "Deployment", tenant: str) -> Iterator[adding.Approved]:
+    """Each job's last approved revision. Its video lasts until the next one is asked for."""
+    from stepnote.jobs.review.editing import read, read_approved
+    from stepnote.jobs.videos import blob_key
+
+    for job in _finished_jobs(deployment, tenant):
+        if not (document := read_approved(deployment, tenant, job.id)):
+            continue
+        first, name = read(deployment, tenant, job.id, 1)[0], f"{job.id} ({document.title})"
+        with deployment.scratch.folder() as folder:
+            video = folder / "video"
+            approved = adding.Approved(name, document, video, None if first.approval else first)
+            try:
+                if job.video_id:
+                    with suppress(FileNotFoundError):
+                        deployment.blobs.copy_to(blob_key(job.video_id), video)
+                if not video.exists():
+                    raise InputError(f"{name} has lost its video; add its document with --video.")
+                adding.check(approved)
+            except InputError as error:
+                log.warning("Left out: %s", error)
+                continue
+            yield approved
+
+
+def _finished_jobs(deployment: "Deployment", tenant: str) -> Iterator["Job"]:
+    from stepnote.jobs.listing import Filter, list_jobs
+
+    cursor = None
+    while True:
+        page = list_jobs(deployment, tenant, Filter(status="succeeded", cursor=cursor))
+        yield from page.items
+        if not (cursor := page.next_cursor):
+            return
+
+
+def _import(arguments: Namespace) -> int:
+    if arguments.videos and not arguments.videos.is_dir():
+        raise InputError(f"{arguments.videos} is not a folder; give --videos that of the clips.")
+    files = {file: read_rows(file) for file in (*arguments.files, *arguments.held_out)}
+    rows = [row for own in files.values() for row in own]
+    importing.refuse_contradictions(rows)
+    clips = {}
+    for file, own in files.items():
+        clips |= importing.find_clips(own, arguments.videos or file.parent)
+    split = Split({row.video for file in arguments.held_out for row in files[file]})
+    with writing(arguments.output) as store, Progress() as progress:
+        importing.import_rows(store, rows, clips, split, progress)
+    if absent := {row.clip for row in rows if row.clip} - clips.keys():
+        complain(
+            f"Clips not found, whose steps have only text: {len(absent)}, such as {min(absent)}. "
+            "Give --videos their folder."
+        )
+    _show([arguments.output])
+    return 0
+
+
+def _export(arguments: Namespace) -> int:
+    items = read_items(arguments.datasets)
+    if any(arguments.output.resolve() == folder.resolve() for folder in arguments.datasets):
+        raise InputError(f"{arguments.output} is the dataset itself; give -o another folder.")
+    make_folder(arguments.output)
+    for name, rows in export(items, arguments.output).items():
+        print(f"{rows:7,}  {arguments.output / name}")
+    return 0
+
+
 def _stats(arguments: Namespace) -> int:
     if arguments.json:
         print(json.dumps(statistics(read_items(arguments.datasets))))
@@ -69,11 +196,14 @@ def _stats(arguments: Namespace) -> int:
 
 
 def _show(datasets: Sequence[Path]) -> None:
-    columns = statistics(read_items(datasets))
+    items = read_items(datasets)
+    columns = statistics(items)
     if not columns["total"]["clips"]:
         complain("The dataset has no steps yet.")
         return
     print(as_table(columns))
+    if bare := sum(item.example.needs_notes and not item.example.passages for item in items):
+        complain(f"Steps that have a note and no passage, and so cannot teach retrieval: {bare}.")
     if not columns["held_out"]["clips"]:
         complain("No video is held out, so training cannot be measured; name some in --held-out.")
 
