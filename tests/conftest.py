@@ -40,6 +40,15 @@ def shared_data():
     return folder
 
 
+@pytest.fixture
+def own_settings(monkeypatch, tmp_path):
+    """None of the developer's variables or stepnote.toml."""
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("STEPNOTE_")]:
+        monkeypatch.delenv(name)
+    return monkeypatch
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """In CI a missing program or server is a failure, not a skip."""

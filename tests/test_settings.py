@@ -8,7 +8,7 @@ from stepnote.settings import cache_folder, load_settings
 from tests.fakes.isolation import isolate
 
 KEY = "sk-made-up-for-tests"
-PROFILES = [item.name.removesuffix(".toml") for item in (files("stepnote") / "profiles").iterdir()]
+PROFILES = [path.stem for path in (files("stepnote") / "profiles").glob("*.toml")]
 
 
 @pytest.fixture

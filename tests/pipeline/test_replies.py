@@ -10,7 +10,7 @@ from stepnote.settings.schema import WritePrompt
 from tests.fakes.ports import make_settings, shipped_settings
 
 PROMPTS = make_settings().prompts
-PROFILES = [item.name.removesuffix(".toml") for item in (files("stepnote") / "profiles").iterdir()]
+PROFILES = [path.stem for path in (files("stepnote") / "profiles").glob("*.toml")]
 
 
 class InTurn:

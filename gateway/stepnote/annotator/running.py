@@ -127,8 +127,7 @@ async def _read(
             if windows.every_frames
             else min(windows.every_seconds, _SAMPLE_EVERY),
             every_frames=windows.every_frames or None,
-            # A strip's frames are square, so it is the shorter side that must be large enough.
-            longest_side=windows.frame_side * (2 if windows.layout == "strip" else 1),
+            longest_side=windows.decoded_side,
             audio=listens,
             on_progress=advance,
         )

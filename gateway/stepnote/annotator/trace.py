@@ -20,11 +20,11 @@ _TRANSPORT = {"api_key", "timeout", "concurrency", "patience"}
 def run_key(inputs: Inputs, revisions: Mapping[str, str]) -> str:
     """A hash of the content of everything that can change a result.
 
-    `revisions` identifies each role's weights, and the bases of a retriever service.
+    `revisions` identifies each role's weights, its adapter, and the bases of a retriever service.
     """
     with inputs.files.video.open("rb") as video:
         video_hash = hashlib.file_digest(video, "sha256").hexdigest()
-    roles = dict.fromkeys(("vlm", "aggregator", "expstar", "speech"), _TRANSPORT)
+    roles = dict.fromkeys(("vlm", "aggregator", "expstar", "speech"), _TRANSPORT | {"adapter"})
     # A service states its weights and bases, so where it runs does not matter.
     roles |= dict.fromkeys(("embedder", "retriever"), _TRANSPORT | {"url"})
     bases = [base if isinstance(base, str) else base.fingerprint for base in inputs.bases]

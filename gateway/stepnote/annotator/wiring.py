@@ -6,11 +6,12 @@ import gc
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from stepnote import hub
-from stepnote.backends.http import Server
+from stepnote.backends.http import AdapterMissing, Server
 from stepnote.backends.local_chat import LocalChat
 from stepnote.backends.local_search import LocalEmbedder, LocalRetriever
 from stepnote.backends.local_speech import LocalSpeech
@@ -20,7 +21,8 @@ from stepnote.backends.worker import Worker
 from stepnote.errors import InputError, ModelError
 from stepnote.knowledge.base import KnowledgeBase
 from stepnote.pipeline.ports import Chat, Embedder, Models, Speech
-from stepnote.settings.schema import Role, Settings
+from stepnote.settings.adapter import WEIGHTS_FILE, read_card
+from stepnote.settings.schema import AdaptedRole, Role, Settings
 
 if TYPE_CHECKING:  # gRPC is imported only by a run that has a service
     from stepnote.backends.remote_search import RemoteEmbedder, RemoteRetriever
@@ -34,8 +36,10 @@ class Backends:
         self._settings = settings
         self._worker = Worker()
         self._servers: dict[str, Server] = {}
+        self._opened: dict[Role, Server] = {}
         self._services: dict[str, RemoteEmbedder | RemoteRetriever] = {}
         self._local_chats: dict[str, LocalChat] = {}
+        self._adapted_chat: dict[tuple[str, str], LocalChat] = {}
         self._views: dict[tuple[str, ...], Backends] = {}
         embedder = self._embedder()
         self._searcher = self._retriever(bases, embedder)
@@ -61,7 +65,7 @@ class Backends:
         traceback: TracebackType | None,
     ) -> None:
         await asyncio.to_thread(self._worker.close)  # first, since it may be calling the embedder
-        for server in set(self._servers.values()):
+        for server in self._opened.values():
             await server.close()
         for view in (self, *self._views.values()):
             for service in view._services.values():
@@ -76,6 +80,16 @@ class Backends:
             view._searcher = view._retriever(bases, self.models.embedder)
             view.models = replace(self.models, retriever=view._searcher)
         return self._views[key]
+
+    def adapted(self, settings: Settings) -> "Backends":
+        """The same models, with the ExpStar of these settings. It is closed with this one."""
+        if settings.expstar == self._settings.expstar:
+            return self
+        view = copy.copy(self)
+        view._settings = settings
+        view._servers = {name: s for name, s in self._servers.items() if name != "expstar"}
+        view.models = replace(self.models, expstar=view._chat("expstar", settings.expstar))
+        return view
 
     async def check(self, roles: Sequence[str]) -> dict[str, str]:
         """Ask each of these roles' servers once. Returns what identifies its weights."""
@@ -121,6 +135,8 @@ class Backends:
                 revisions[name] = hub.revision(model) if hub.cached(model) else model
             else:
                 revisions[name] = hub.revision(model)
+        if "expstar" in revisions and (name := adapter_name(self._settings.expstar)):
+            revisions["adapter"] = name
         return revisions
 
     def model_names(self, roles: Sequence[str]) -> dict[str, str]:
@@ -128,6 +144,8 @@ class Backends:
         names = {name: role_named(self._settings, name).model for name in roles}
         if "retriever" in names:
             names["retriever"] = self._searcher.image_model
+        if "expstar" in names and (adapter := adapter_name(self._settings.expstar)):
+            names["expstar"] += f" + {adapter}"
         return {name: model for name, model in names.items() if model}
 
     def release_early_models(self) -> None:
@@ -142,8 +160,19 @@ class Backends:
         if role.url:
             return RemoteChat(self._server(name, role))
         quantise = self._settings.engine == "auto"
-        local = LocalChat(role.model, self._worker, quantise=quantise)
-        return self._local_chats.setdefault(role.model, local)
+        if not (isinstance(role, AdaptedRole) and role.adapter):
+            local = LocalChat(role.model, self._worker, quantise=quantise)
+            return self._local_chats.setdefault(role.model, local).serving(role)
+        folder, key = Path(role.adapter).expanduser(), (role.model, adapter_name(role))
+        if not (folder / WEIGHTS_FILE).is_file():
+            raise AdapterMissing(
+                f"{folder} has no {WEIGHTS_FILE}; copy the adapter's whole folder."
+            )
+        if key not in self._adapted_chat:
+            self._adapted_chat.clear()  # each is a whole copy of the model
+            chat = LocalChat(role.model, self._worker, quantise=False, adapter=folder)
+            self._adapted_chat[key] = chat
+        return self._adapted_chat[key].serving(role)
 
     def _speech(self, role: Role) -> Speech:
         if role.url:
@@ -152,8 +181,12 @@ class Backends:
 
     def _server(self, name: str, role: Role) -> Server:
         # Roles that share a server share its bound on concurrency too.
-        shared = next((server for server in self._servers.values() if server.role == role), None)
-        return self._servers.setdefault(name, shared or Server(name, role))
+        plain = Role(**role.model_dump(exclude={"adapter"}))
+        if plain not in self._opened:
+            self._opened[plain] = Server(name, plain)
+        server, adapter = self._opened[plain], adapter_name(role)
+        self._servers[name] = server.with_adapter(adapter) if adapter else server
+        return self._servers[name]
 
     def _embedder(self) -> Embedder:
         if not self._settings.embedder.url:
@@ -179,6 +212,11 @@ class Backends:
             settings.retriever, settings.embedder.model, names, starter=settings.retrieval.starter
         )
         return retriever
+
+
+def adapter_name(role: Role) -> str:
+    """What identifies the weights of the role's adapter; empty if it has none."""
+    return read_card(role.adapter).name if isinstance(role, AdaptedRole) and role.adapter else ""
 
 
 def release_early(models: Models) -> None:

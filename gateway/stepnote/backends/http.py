@@ -1,6 +1,7 @@
 """Requests to an OpenAI-compatible server: bounded, retried, and with errors that name it."""
 
 import asyncio
+import copy
 import logging
 import random
 import time
@@ -10,6 +11,7 @@ from typing import Any
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from stepnote import tracing
 from stepnote.backends.oversight import OVERSEER
 from stepnote.errors import ModelError
 from stepnote.pipeline.ports import BadReply
@@ -30,6 +32,10 @@ class Refused(BadReply):
     def __init__(self, server: str, complaint: str) -> None:
         super().__init__(f"{server} refused the request: {complaint[:200].rstrip('.')}")
         self.complaint = complaint
+
+
+class AdapterMissing(ModelError):
+    """The server answers, but does not hold this adapter on this model."""
 
 
 class _Unavailable(Exception):
@@ -59,6 +65,7 @@ class Server:
         self.variable = f"STEPNOTE_{name.upper()}"
         self.context: int | None = None  # in tokens, where the server tells it
         self._identity: str | None = None
+        self._adapters: dict[str, Server] = {}
         self._answered_as: object = None
         self._is_away = False
         self._answers = 0
@@ -74,6 +81,13 @@ class Server:
     async def close(self) -> None:
         await self._client.aclose()
 
+    def with_adapter(self, name: str) -> "Server":
+        """The same connections and the same bound on them, for a LoRA adapter of this model."""
+        if name not in self._adapters:
+            view = self._adapters[name] = copy.copy(self)
+            view.model, view._identity, view._answered_as = name, None, None
+        return self._adapters[name]
+
     async def check(self) -> str:
         """Make sure that the server has this model, and return what identifies its weights.
 
@@ -88,6 +102,12 @@ class Server:
             return self._identity or f"{self.role.url} {self.model}"
         spellings = {self.model, f"{self.model}:latest", f"models/{self.model}"}
         found = next((model for model in served if model.id in spellings), None)
+        is_adapter = self.model != self.role.model
+        if is_adapter and (found is None or found.parent not in (None, self.role.model)):
+            raise AdapterMissing(
+                f"The adapter {self.model} is not on {self.name}, over {self.role.model}; "
+                f"start vLLM on that model with --enable-lora --lora-modules {self.model}=FOLDER."
+            )
         if found is None:
             others = self._plain(", ".join(model.id for model in served[:5]))[:200] or "no model"
             raise ModelError(
@@ -163,7 +183,9 @@ class Server:
         ease_it = f"lower {self.variable}__CONCURRENCY"
         try:
             async with asyncio.timeout(limit):
-                response = await self._client.request(method, f"{self.role.url}{path}", **request)
+                response = await self._client.request(
+                    method, f"{self.role.url}{path}", headers=tracing.headers(), **request
+                )
         except TimeoutError:
             remedy = f"raise {self.variable}__TIMEOUT or {ease_it}"
             raise _Unavailable(f"it took over {limit:g} s", remedy, cost=limit) from None

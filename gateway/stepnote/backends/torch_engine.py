@@ -25,13 +25,35 @@ def placement() -> tuple[str, Any]:
     return "cpu", torch.bfloat16 if native else torch.float32
 
 
-class TorchEngine:
-    def __init__(self, folder: Path, *, vision: bool, dtype: Any = None) -> None:
-        from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
+def load_model(folder: Path, *, vision: bool, dtype: Any) -> Any:
+    from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
 
+    kind: Any = AutoModelForImageTextToText if vision else AutoModelForCausalLM
+    return kind.from_pretrained(folder, dtype=dtype)
+
+
+def picture_inputs(config: Any, input_ids: Any, pictures: Mapping[str, Any]) -> dict[str, Any]:
+    """What a model needs beside `input_ids` to read the pictures among them."""
+    if "image_grid_thw" not in pictures:
+        return dict(pictures)
+    # Qwen places a picture's tokens by row and column, and must be told which those are.
+    return {**pictures, "mm_token_type_ids": (input_ids == config.image_token_id).long()}
+
+
+class TorchEngine:
+    def __init__(
+        self, folder: Path, *, vision: bool, dtype: Any = None, adapter: Path | None = None
+    ) -> None:
         device, fastest = placement()
-        kind: Any = AutoModelForImageTextToText if vision else AutoModelForCausalLM
-        self._model = kind.from_pretrained(folder, dtype=dtype or fastest).to(device).eval()
+        model = load_model(folder, vision=vision, dtype=dtype or fastest).to(device)
+        if adapter:
+            from peft import PeftModel
+
+            model = PeftModel.from_pretrained(model, adapter)
+            # Merged into 16-bit weights, the small changes of DPO would be rounded away.
+            if model.dtype.itemsize >= 4:
+                model = model.merge_and_unload()
+        self._model = model.eval()
         self._image_token = getattr(self._model.config, "image_token_id", None)
         self._cache: Any = None
         self._tokens: list[int] = []
@@ -50,7 +72,8 @@ class TorchEngine:
         elif kept < len(self._tokens):
             self._cache.crop(kept - len(self._tokens))
         self._tokens = []  # if the model raises, the cache is not to be trusted
-        inputs = {"input_ids": torch.tensor([tokens[kept:]]), **({} if kept else pictures)}
+        inputs = {"input_ids": torch.tensor([tokens[kept:]])}
+        inputs |= picture_inputs(self._model.config, inputs["input_ids"], {} if kept else pictures)
         with torch.inference_mode():
             output = self._model(
                 **{name: self._placed(tensor) for name, tensor in inputs.items()},

@@ -12,7 +12,7 @@ def add_train(parser: argparse.ArgumentParser) -> None:
         add = action.add_argument
         add("datasets", nargs="+", type=Path, metavar="DATASET")
         add("-o", "--output", required=True, type=Path, metavar="DIR", help="the new adapter")
-        add("--epochs", type=float, metavar="N", help=f"default: {3 if action is sft else 1}")
+        add("--epochs", type=float, metavar="N", help="default: 3")
         add("--rate", type=float, metavar="R", help=f"the learning rate; default: {rate}")
         add("--batch", type=int, metavar="N", help=f"{unit} for each update; default: 8")
         add("--limit", type=int, metavar="N", help=f"train on at most N {unit}")

@@ -21,15 +21,22 @@ _STRAYING = re.compile(r"(?:^|/)\.{0,2}[. ]*(?:/|$)|\\")
 def check_request(deployment: Deployment, tenant: str, request: JobRequest) -> None:
     check_sources(deployment, tenant, request)
     check_url(deployment, request.webhook_url)
-    options, known = request.options, deployment.serving.tenant(tenant).kb
+    options, given = request.options, deployment.serving.tenant(tenant)
     try:
         called = ("options.language", "options.spoken_language")
         read_languages(options.language, options.spoken_language, deployment.settings, called)
     except InputError as error:
         raise Refusal("invalid_request", str(error)) from None
-    if unknown := [name for name in options.kb if name not in known]:
+    for name in options.kb:
+        _check_given("knowledge base", name, given.kb)
+    if options.adapter:
+        _check_given("adapter", options.adapter, given.adapters)
+
+
+def _check_given(kind: str, name: str, known: Mapping[str, str]) -> None:
+    if name not in known:
         remedy = f"use {' or '.join(known)}" if known else "ask the operator for one"
-        raise Refusal("invalid_request", f"You have no knowledge base {unknown[0]!r}; {remedy}.")
+        raise Refusal("invalid_request", f"You have no {kind} {name!r}; {remedy}.")
 
 
 def check_sources(deployment: Deployment, tenant: str, sources: Sources) -> None:

@@ -94,6 +94,9 @@ class Options(Strict):
     kb: Annotated[list[Line], BeforeValidator(_as_list)] = Field(
         default=[], max_length=16, description="Knowledge bases that the operator gave this tenant."
     )
+    adapter: Line | None = Field(
+        default=None, description="An ExpStar adapter that the operator gave this tenant."
+    )
 
 
 class Sources(Strict):

@@ -70,7 +70,7 @@ class Evidence:
     @property
     def statements(self) -> list[Sentence]:
         """Talk about things. Talk about what people do could be mistaken for advice."""
-        return [s for s in self.having(Role.REMARK, Role.EXPLANATION) if _is_about_things(s.text)]
+        return [sentence for sentence in self.sentences if _is_statement(sentence)]
 
     @property
     def hazards(self) -> list[str]:
@@ -81,6 +81,19 @@ class Evidence:
     @property
     def text(self) -> str:
         return " ".join(sentence.order or sentence.text for sentence in self.sentences)
+
+
+def done_and_seen(sentences: Sequence[Sentence]) -> list[str]:
+    """The orders, warnings and statements among them, in order."""
+    return [
+        sentence.order or sentence.text
+        for sentence in sentences
+        if sentence.role in (Role.ORDER, Role.WARNING) or _is_statement(sentence)
+    ]
+
+
+def _is_statement(sentence: Sentence) -> bool:
+    return sentence.role in (Role.REMARK, Role.EXPLANATION) and _is_about_things(sentence.text)
 
 
 def _tells_of_harm(order: Sentence) -> bool:

@@ -15,9 +15,10 @@ from stepnote.pipeline.ports import Chat, Retriever
 from stepnote.pipeline.prompts import Fields
 from stepnote.pipeline.records import Judgement, Span
 from stepnote.pipeline.replies import ask, odds_of_yes, side_by_side
-from stepnote.settings.schema import Settings
+from stepnote.settings.schema import Clip, Settings
 
 _LONGEST_PASSAGE = 120  # words
+_LONGEST_LINE = 30
 _DEPTH = 6  # how many times K are fetched, when most will be set aside unread
 _DRAWN = 2  # of the top K, where no model judges them
 
@@ -32,8 +33,11 @@ class Findings:
 
 async def clip(job: Job, span: Span, most: int) -> list[Image]:
     """Up to `most` frames of a step, at the rate at which ExpStar watches it."""
-    count = max(1, round((span.end - span.start) / job.settings.clip.every_seconds))
-    return await frames_at(job.footage, evenly(span.start, span.end, min(count, most)))
+    return await frames_at(job.footage, clip_times(span.start, span.end, job.settings.clip, most))
+
+
+def clip_times(start: float, end: float, settings: Clip, most: int) -> list[float]:
+    return evenly(start, end, min(max(1, round((end - start) / settings.every_seconds)), most))
 
 
 async def query_frames(job: Job, span: Span) -> list[Image]:
@@ -88,8 +92,7 @@ class Commentator:
 
     async def notes(self, procedure: str, passages: Sequence[Passage]) -> dict[str, str]:
         """The principle and the safety note, each empty where the model sees no need."""
-        shown = [_shown(passage) for passage in passages] or ["(none)"]
-        fields = self._fields(procedure=procedure, passages=shown)
+        fields = self._fields(procedure=procedure, passages=all_shown(passages))
         return await ask(self.chat, self.settings.prompts.notes, fields, self.frames)
 
     async def _retrieval_odds(self, procedure: str) -> float:
@@ -116,7 +119,7 @@ class Commentator:
         return [hit for hit in await self.retriever.search(query, k * _DEPTH) if may_apply(hit)][:k]
 
     async def _relevance(self, procedure: str, passage: Passage) -> float:
-        fields = self._fields(procedure=procedure, passage=_shown(passage))
+        fields = self._fields(procedure=procedure, passage=shown(passage))
         return await odds_of_yes(self.chat, self.settings.prompts.relevant, fields, self.frames)
 
     def _fields(self, **own: str | Sequence[str]) -> Fields:
@@ -124,5 +127,13 @@ class Commentator:
         return {"title": self.title, "history": self.history, **step, **own}
 
 
-def _shown(passage: Passage) -> str:
+def history_line(instruction: str) -> str:
+    return clipped(instruction, _LONGEST_LINE)
+
+
+def all_shown(passages: Sequence[Passage]) -> list[str]:
+    return [shown(passage) for passage in passages] or ["(none)"]
+
+
+def shown(passage: Passage) -> str:
     return clipped(f"{passage.title}: {passage.text}", _LONGEST_PASSAGE)

@@ -11,6 +11,7 @@ from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.sentences import timed_sentences
 from stepnote.pipeline.english.words import clipped
 from stepnote.pipeline.evidence import Evidence, gather, shares_of
+from stepnote.pipeline.expstar import history_line
 from stepnote.pipeline.gist import gists
 from stepnote.pipeline.headings import derive_title
 from stepnote.pipeline.job import Job
@@ -182,7 +183,7 @@ class _Steps:
         async with self._written:
             await self._written.wait_for(lambda: all(i in self._instructed for i in needed))
         earlier = (self._instructed[i] for i in needed)
-        return [clipped(step.text, 30) for step in earlier if step.text and step.kind == "action"]
+        return [history_line(s.text) for s in earlier if s.text and s.kind == "action"]
 
     def _emit(self, record: Record) -> None:
         record.failed |= self._provisional

@@ -8,7 +8,7 @@ from stepnote.knowledge.query import NoteKind, Query
 from stepnote.pipeline import checks, expstar, sourcing
 from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.words import as_sentence, hazards
-from stepnote.pipeline.evidence import Evidence
+from stepnote.pipeline.evidence import Evidence, done_and_seen
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import BadReply
 from stepnote.pipeline.records import Finished
@@ -39,7 +39,7 @@ async def _add_notes(
     explained = _spoken(_explanation(evidence))
     step.safety, step.principle = sourcing.quoting(warned), sourcing.quoting(explained)
 
-    said = _said(evidence)
+    said = done_and_seen(evidence.narration or evidence.label)
     commentator = expstar.Commentator(
         job.models.expstar,
         job.models.retriever,
@@ -107,15 +107,6 @@ def _unmet_hazard(evidence: Evidence, step: Step) -> list[Notice]:
 
 def _dangers(evidence: Evidence, step: Step) -> list[str]:
     return evidence.hazards if evidence.text else hazards(step.instruction or "", evidence.title)
-
-
-def _said(evidence: Evidence) -> list[str]:
-    """Everything that is done and seen, in order."""
-    return [
-        sentence.order or sentence.text
-        for sentence in evidence.narration or evidence.label
-        if sentence.role in (Role.ORDER, Role.WARNING) or sentence in evidence.statements
-    ]
 
 
 async def _procedure(

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import tomllib
+from functools import reduce
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from platformdirs import user_cache_path
 from pydantic import BaseModel, ValidationError
 
 from stepnote.errors import InputError
+from stepnote.settings.adapter import fitting_card
 from stepnote.settings.schema import Settings
 from stepnote.settings.serving import Serving
 from stepnote.textfile import read_text
@@ -33,16 +35,29 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser() if chosen else user_cache_path("stepnote", appauthor=False)
 
 
-def load_settings(profile: str | None = None) -> Settings:
+def load_settings(
+    profile: str | None = None, *, adapter: str | None = None, to_train: bool = False
+) -> Settings:
+    """`to_train` gives the settings under which an adapter will run, without one."""
     chosen = {name: v for name, v in _chosen().items() if name not in Serving.model_fields}
     name = profile or str(chosen.get("profile", "cpu"))
-    values = _merge(_from_profile(name), chosen) | {"profile": name}
+    if adapter or to_train:
+        chosen = _merge(chosen, {"expstar": {"adapter": adapter}})
+    shipped, own = _from_profile(name), chosen.get("expstar")
+    part = shipped.pop("with_adapter")
+    if part and (to_train or (isinstance(own, dict) and own.get("adapter"))):
+        shipped = _merge(shipped, _from_package(part))
+    lender = shipped.pop("expstar_runs_on", "aggregator")
+    values: Layer = _merge(shipped, chosen) | {"profile": name}
     if isinstance(own := values.get("expstar", {}), dict) and "model" not in own:
-        # With no model of its own, ExpStar runs on the aggregator's, wherever that is served.
-        lent = values["aggregator"] if isinstance(values["aggregator"], dict) else {}
+        # With no model of its own, ExpStar runs on another role's, wherever that is served.
+        lent = values[lender] if isinstance(values[lender], dict) else {}
         values["expstar"] = ({"model": lent.get("model")} if own.get("url") else lent) | own
     _join_conversations(values["prompts"], chosen.get("prompts", {}))
-    return _validated(Settings, values)
+    settings = _validated(Settings, values)
+    if settings.expstar.adapter:
+        fitting_card(settings.expstar.adapter, settings)
+    return settings
 
 
 def load_serving(**server: object) -> Serving:
@@ -87,12 +102,17 @@ def _unknown_key(key: str) -> InputError:
 
 
 def _from_profile(name: str) -> Layer:
-    known = sorted(item.name.removesuffix(".toml") for item in _PROFILES.iterdir())
+    known = sorted(
+        item.name.removesuffix(".toml") for item in _PROFILES.iterdir() if item.is_file()
+    )
     if name not in known:
         raise InputError(f"There is no profile named {name!r}; choose {' or '.join(known)}.")
+    return _from_package(name)
+
+
+def _from_package(name: str) -> Layer:
     values = tomllib.loads((_PROFILES / f"{name}.toml").read_text(encoding="utf-8"))
-    parent = values.pop("extends", None)
-    return _merge(_from_profile(parent), values) if parent else values
+    return reduce(_merge, [*map(_from_package, values.pop("extends", [])), values])
 
 
 def _from_file() -> Layer:

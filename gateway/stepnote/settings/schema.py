@@ -47,6 +47,10 @@ class Role(_Section):
         return SecretStr(text) if text else None
 
 
+class AdaptedRole(Role):
+    adapter: str | None = None  # the folder that `stepnote train` wrote
+
+
 class Service(_Section):
     """Runs in this process or, with a URL, in one of stepnote's gRPC services."""
 
@@ -88,6 +92,11 @@ class Windows(_Section):
     similarity: float = Field(ge=-1, le=1)
     layout: Literal["strip", "separate"]
     frame_side: int = Field(ge=64, le=2048)
+
+    @property
+    def decoded_side(self) -> int:
+        """A strip's frames are square, so it is the shorter side that must be large enough."""
+        return self.frame_side * (2 if self.layout == "strip" else 1)
 
 
 class Clip(_Section):
@@ -217,7 +226,7 @@ class Settings(_Section):
     rewrite: bool
     vlm: Role
     aggregator: Role
-    expstar: Role
+    expstar: AdaptedRole
     speech: Role
     embedder: EmbedderRole
     retriever: RetrieverRole = RetrieverRole()

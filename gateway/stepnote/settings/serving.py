@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -52,6 +52,8 @@ class Server(_Section):
     public_url: WebAddress | None = None
     # Names, addresses and networks that fetches and webhooks may reach although they are private.
     allow_private: Annotated[list[str], BeforeValidator(_listed)] = []
+    logs: Literal["text", "json"] = "text"
+    metrics_port: int | None = Field(default=None, ge=1, le=65535)  # of a worker
 
 
 class Database(_Section):
@@ -112,6 +114,7 @@ class Jobs(_Section):
 class Tenant(_Section):
     # What a job calls a base, and its folder or its name on the retriever service.
     kb: dict[str, str] = {}
+    adapters: dict[str, str] = {}  # what a job calls each, and its folder
     unfinished_jobs: int | None = Field(default=None, ge=1)
     requests_per_minute: int | None = Field(default=None, ge=1)
 

@@ -61,6 +61,7 @@ def submit(
     speech: bool | None = None,
     notes: bool | None = None,
     kb: str | Sequence[str] | None = None,
+    adapter: str | None = None,
     options: Mapping[str, Any] | None = None,
     custom_id: str | None = None,
     metadata: Mapping[str, Any] | None = None,
@@ -82,6 +83,7 @@ def submit(
         speech=speech,
         notes=notes,
         kb=kb,
+        adapter=adapter,
     )
     values = _given(
         video_id=video_id and id_of(video_id),

@@ -63,6 +63,7 @@ def _submit(parser: argparse.ArgumentParser) -> None:
     add("--no-speech", dest="speech", help="do not listen to the sound", **off)
     add("--no-notes", dest="notes", help="write instructions only", **off)
     add("--kb", action="append", metavar="NAME", help="a base that the operator gave; repeatable")
+    add("--adapter", metavar="NAME", help="an adapter that the operator gave")
     add("--custom-id", type=_text, metavar="ID", help="default: the video's name or relative path")
     add("--webhook-url", metavar="URL", help="is told when each job, or the batch, ends")
     add = parser.add_mutually_exclusive_group().add_argument

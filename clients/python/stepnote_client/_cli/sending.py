@@ -18,7 +18,7 @@ from stepnote_client._cli.folders import MARK, LocalVideo, custom_id_of, mark_of
 T = TypeVar("T")
 Source = LocalVideo | str | Path  # a file, a URL or a batch file
 
-_OPTIONS = ("title", "subject", "language", "spoken_language", "speech", "notes", "kb")
+_OPTIONS = ("title", "subject", "language", "spoken_language", "speech", "notes", "kb", "adapter")
 _OF_ONE_VIDEO = ("steps", "transcript", "custom_id")
 _BATCH_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 _FULL_QUEUE_PAUSE = 30

@@ -54,6 +54,7 @@ def session(stores: Stores, caller: Anyone) -> dict[str, object]:
         "has_key": caller.credential is not None,
         "formats": list(FORMATS),
         "kb": list(serving.tenant(caller.tenant).kb) if caller.role == "tenant" else [],
+        "adapters": list(serving.tenant(caller.tenant).adapters) if caller.role == "tenant" else [],
         "limits": serving.limits.model_dump(include={"video_bytes", "video_seconds"})
         | {f"{kind}_bytes": most for kind, most in ATTACHMENT_BYTES.items()},
     }

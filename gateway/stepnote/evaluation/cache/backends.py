@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stepnote import hub
-from stepnote.annotator.wiring import Backends, release_early, role_named
+from stepnote.annotator.wiring import Backends, adapter_name, release_early, role_named
 from stepnote.evaluation.cache.ports import (
     CachedChat,
     CachedEmbedder,
@@ -19,7 +19,7 @@ from stepnote.knowledge.starter_base import starter_fingerprint
 from stepnote.settings.schema import Settings
 
 _BACKENDS, _KNOWLEDGE = "stepnote.backends", "stepnote.knowledge"
-_LOCAL_CHAT = ("local_chat", "onnx_engine", "onnx_export", "torch_engine")
+_LOCAL_CHAT = ("local_chat", "chat_format", "sizing", "onnx_engine", "onnx_export", "torch_engine")
 _SEARCH = ("library", "base", "index", "ivf", "store", "passage", "chunking", "image_text")
 
 
@@ -85,4 +85,5 @@ class CachedBackends(Backends):
             return [weights, code_of(_KNOWLEDGE, "encoders")]
         if name == "speech":
             return [weights, code_of(_BACKENDS, "local_speech")]
-        return [weights, settings.engine, code_of(_BACKENDS, *_LOCAL_CHAT)]
+        shown = [role.max_images, role.image_tokens, adapter_name(role)]
+        return [weights, shown, settings.engine, code_of(_BACKENDS, *_LOCAL_CHAT)]

@@ -71,7 +71,10 @@ def _system(name: str, table: Table, profile: str | None) -> System:
     changed = {key: value for key, value in table.items() if key not in own}
     if "tuning" in changed:
         raise InputError(f"The system {name} has the unknown key tuning; remove it.")
-    values = load_settings(str(changed.get("profile") or profile or "") or None).model_dump()
+    profile = str(changed.get("profile") or profile or "") or None
+    expstar = changed.get("expstar")
+    adapter = expstar.get("adapter") if isinstance(expstar, dict) else None
+    values = load_settings(profile, adapter=adapter and str(adapter)).model_dump()
     try:
         method = Method.model_validate(own)
         if not method.additions:

@@ -1,12 +1,13 @@
 """The adapters that a worker's jobs share, so that each model is loaded once."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from stepnote.annotator.inputs import Inputs
 from stepnote.annotator.wiring import Backends
+from stepnote.backends.http import AdapterMissing
 from stepnote.errors import ModelError
-from stepnote.knowledge.base import KnowledgeBase
 from stepnote.settings.schema import Settings
 
 
@@ -17,11 +18,13 @@ class SharedModels:
         self._users: Counter[Backends] = Counter()
 
     @asynccontextmanager
-    async def searching(self, bases: Sequence[KnowledgeBase | str]) -> AsyncIterator[Backends]:
+    async def lent_for(self, inputs: Inputs) -> AsyncIterator[Backends]:
         backends = self._current = self._current or Backends(self._settings)
         self._users[backends] += 1
         try:
-            yield backends.searching(bases)
+            yield backends.searching(inputs.bases).adapted(inputs.settings)
+        except AdapterMissing:  # one school's trouble, for which the others' models need not go
+            raise
         except ModelError:
             # An adapter refuses for ever a server whose weights have changed, so start afresh.
             if self._current is backends:

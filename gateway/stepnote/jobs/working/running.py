@@ -6,8 +6,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from stepnote import tracing
 from stepnote.annotator.inputs import Inputs, open_base, read_inputs
 from stepnote.annotator.running import run_video
+from stepnote.backends.http import AdapterMissing
 from stepnote.backends.oversight import OVERSEER
 from stepnote.backends.worker import ModelCrashed
 from stepnote.document import Document
@@ -15,6 +17,7 @@ from stepnote.errors import InputError, ModelError, without_addresses
 from stepnote.jobs import documents, ending
 from stepnote.jobs.checking import in_the_tenants_words
 from stepnote.jobs.errors import Refusal, Setback, StoreUnavailable
+from stepnote.jobs.monitoring.metering import METERED
 from stepnote.jobs.review.previews import PreviewMaker
 from stepnote.jobs.store.database import Row, TenantTransaction
 from stepnote.jobs.store.tables import SUCCEEDED, jobs
@@ -25,6 +28,8 @@ from stepnote.jobs.working.lease import Lease, LeaseLost
 from stepnote.jobs.working.models import SharedModels
 from stepnote.knowledge.base import KnowledgeBase
 from stepnote.pipeline.ports import Footage
+from stepnote.settings import load_settings
+from stepnote.settings.schema import Settings
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +68,7 @@ async def _attempt(lease: Lease, models: SharedModels) -> None:
     except LeaseLost:
         raise
     except Exception as error:
+        tracing.note_failure(error)
         await asyncio.to_thread(lease.change, _after(error, lease))
 
 
@@ -81,7 +87,7 @@ async def _annotate(lease: Lease, models: SharedModels) -> _Outcome:
             previews.add_stills(recording)
 
         log.info("%s started.", lease.job.id)
-        async with models.searching(inputs.bases) as backends:
+        async with models.lent_for(inputs) as backends:
             document = await run_video(
                 inputs,
                 backends,
@@ -89,6 +95,7 @@ async def _annotate(lease: Lease, models: SharedModels) -> _Outcome:
                 on_progress=lease.on_progress,
                 on_recording=on_recording,
                 scratch=folder,
+                stages=METERED,
             )
         if document.steps and not any(step.instruction for step in document.steps):
             raise Setback("models_failed", "The models gave no usable reply for any step.")
@@ -104,8 +111,25 @@ def _read(lease: Lease, folder: Path) -> Inputs:
     names = options.pop("kb", [])
     given = {kind: folder / kind for kind in ("transcript", "steps") if (folder / kind).exists()}
     options |= given
+    if adapter := options.pop("adapter", None):
+        options["settings"] = _with_adapter(lease, adapter)
     inputs = read_inputs(folder / "video", **options)
     return replace(inputs, bases=[_base(lease, name, inputs) for name in dict.fromkeys(names)])
+
+
+def _with_adapter(lease: Lease, name: str) -> Settings:
+    try:
+        return load_settings(
+            adapter=lease.deployment.serving.tenant(lease.job.tenant).adapters[name]
+        )
+    except (KeyError, InputError) as error:
+        raise _no_adapter(lease, error) from None
+
+
+def _no_adapter(lease: Lease, cause: Exception) -> Refusal:
+    name = lease.job.options["adapter"]
+    log.error("The adapter %s of %s cannot be used: %s", name, lease.job.tenant, cause)
+    return Refusal("adapter_unavailable", f"The adapter {name} cannot be used; tell the operator.")
 
 
 def _base(lease: Lease, name: str, inputs: Inputs) -> KnowledgeBase | str:
@@ -130,6 +154,8 @@ def _succeed(tx: TenantTransaction, row: Row, lease: Lease, document: Document) 
 def _after(error: Exception, lease: Lease) -> _Outcome:
     """The log gets the whole cause, and the tenant what is theirs to know."""
     rules, job_id = lease.deployment.serving.jobs, lease.job.id
+    if isinstance(error, AdapterMissing) and lease.job.options.get("adapter"):
+        error = _no_adapter(lease, error)  # waiting for it would hold up other tenants' jobs
     if isinstance(error, Refusal):
         log.info("%s failed: %s", job_id, error)
         return lambda tx, row: ending.fail(tx, jobs.c.id == row.id, error.code, str(error))

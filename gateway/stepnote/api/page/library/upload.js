@@ -63,6 +63,12 @@ function openUpload(session, files) {
   const bases = session.kb.map((name) =>
     h("input", { type: "checkbox", value: name, checked: true }),
   );
+  const adapter = h(
+    "select",
+    {},
+    h("option", { value: "" }, "The standard model"),
+    session.adapters.map((name) => h("option", { value: name }, name)),
+  );
   const bar = h("progress", { "aria-label": "Upload", max: 1 });
   const sent = h("p", { class: "quiet" });
   const meter = h("div", { hidden: true }, bar, sent);
@@ -90,13 +96,16 @@ function openUpload(session, files) {
         h("legend", {}, "Also take notes from"),
         bases.map((box) => choice(box, box.value)),
       ),
+    session.adapters.length > 0 &&
+      field("Notes by", adapter, "The others were trained on your own videos."),
   );
 
   const closing = new AbortController();
   const onSubmit = async () => {
     const form = new FormData();
     const kb = bases.filter((box) => box.checked).map((box) => box.value);
-    form.set("options", JSON.stringify({ title: title.value.trim() || null, kb }));
+    const options = { title: title.value.trim() || null, kb, adapter: adapter.value || null };
+    form.set("options", JSON.stringify(options));
     form.set("metadata", JSON.stringify({ file_name: video.name }));
     for (const [name, input] of Object.entries({ transcript, steps })) {
       const [file] = input.files;

@@ -1,0 +1,54 @@
+"""Held-out figures, each with its size and a 95% interval."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+from scipy import stats
+
+_RESAMPLES = 2000
+
+
+class Estimate(TypedDict):
+    value: float
+    low: float
+    high: float
+    n: int
+
+
+def share(outcomes: Sequence[bool]) -> Estimate | None:
+    """Wilson's interval, which stays honest at none and at all."""
+    if not outcomes:
+        return None
+    low, high = stats.binomtest(sum(outcomes), len(outcomes)).proportion_ci(method="wilson")
+    return _estimate(np.mean(outcomes), low, high, len(outcomes))
+
+
+def mean(values: Sequence[float]) -> Estimate | None:
+    return _resampled(np.array(values), np.mean, len(values)) if values else None
+
+
+def balanced_accuracy(steps: Sequence[Sequence[tuple[bool, bool]]]) -> Estimate | None:
+    """Each step has pairs of a label and an answer, and is resampled whole."""
+    cells = [(True, True), (True, False), (False, False), (False, True)]
+    counts = np.array([[list(step).count(cell) for cell in cells] for step in steps if step])
+
+    def of(rows: Any) -> float:
+        hits, misses, rejections, alarms = rows.sum(axis=0)
+        if not (hits + misses and rejections + alarms):
+            return float("nan")
+        return float(hits / (hits + misses) + rejections / (rejections + alarms)) / 2
+
+    has_both = len(counts) and not np.isnan(of(counts))
+    return _resampled(counts, of, int(counts.sum())) if has_both else None
+
+
+def _resampled(rows: Any, statistic: Callable[[Any], Any], n: int) -> Estimate:
+    draws = np.random.default_rng(0).integers(len(rows), size=(_RESAMPLES, len(rows)))
+    low, high = np.nanpercentile([statistic(rows[draw]) for draw in draws], [2.5, 97.5])
+    return _estimate(statistic(rows), low, high, n)
+
+
+def _estimate(value: Any, low: Any, high: Any, n: int) -> Estimate:
+    value, low, high = (round(float(number), 4) for number in (value, low, high))
+    return {"value": value, "low": low, "high": high, "n": n}
