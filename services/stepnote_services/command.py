@@ -13,7 +13,8 @@ from prometheus_client import start_http_server
 
 from stepnote.errors import InputError, StepnoteError
 from stepnote.hub import first_line
-from stepnote.settings import load_settings
+from stepnote.logs import log_to_standard_error
+from stepnote.settings import load_serving, load_settings
 from stepnote.settings.schema import Settings
 from stepnote_services.serving import Server, Service, address, cannot_listen
 
@@ -66,10 +67,11 @@ def _whole_number(least: int, most: int) -> Callable[[str], int]:
 
 def run(parser: Parser, make: Callable[[Settings, argparse.Namespace], Service]) -> NoReturn:
     arguments = parser.parse_args()
-    _show_logs(debug=arguments.debug)
     status = 0
     try:
-        service = make(load_settings(arguments.profile), arguments)
+        settings = load_settings(arguments.profile)
+        _show_logs(settings, debug=arguments.debug)
+        service = make(settings, arguments)
         asyncio.new_event_loop().run_until_complete(_serve(service, arguments))
     except Exception as error:
         log.debug("The service failed.", exc_info=True)
@@ -112,8 +114,9 @@ def _stop_signal() -> asyncio.Event:
     return stop
 
 
-def _show_logs(*, debug: bool) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+def _show_logs(settings: Settings, *, debug: bool) -> None:
+    serving = load_serving()
+    log_to_standard_error(settings, serving, as_json=serving.server.logs == "json")
     for name in ("stepnote", "stepnote_services"):
         logging.getLogger(name).setLevel(logging.DEBUG if debug else logging.INFO)
     if not debug:

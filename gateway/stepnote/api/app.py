@@ -12,6 +12,7 @@ from pydantic.json_schema import models_json_schema
 
 from stepnote.api import examples, problems
 from stepnote.api.guard import Guard
+from stepnote.api.observing import Observer
 from stepnote.api.routes import (
     batches,
     documents,
@@ -49,6 +50,7 @@ def create_app(deployment: Deployment) -> FastAPI:
     )
     app.state.deployment = deployment
     app.add_middleware(Guard, deployment=deployment)
+    app.add_middleware(Observer)
     problems.handle_errors(app)
 
     v1 = APIRouter(prefix="/v1", responses=problems.documented(*_EVERYWHERE))

@@ -10,6 +10,7 @@ from stepnote.api.guard import is_loopback
 from stepnote.errors import InputError
 from stepnote.jobs import tenants
 from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.monitoring import metrics
 
 
 def prepare(deployment: Deployment) -> None:
@@ -17,6 +18,8 @@ def prepare(deployment: Deployment) -> None:
     _ = deployment.settings
     deployment.require_tables()
     deployment.blobs.check()
+    if not deployment.is_cluster:
+        metrics.require_port(deployment.serving.server)
     host = deployment.serving.server.host
     with deployment.database.transaction(writes=True) as tx:
         tenants.ensure_tenant(tx, tenants.DEFAULT_TENANT)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from stepnote.backends.http import Refused, Server
 from stepnote.backends.odds import odds_of
 from stepnote.backends.sizing import least_tokens, with_fitted_images
+from stepnote.backends.usage import count_tokens
 from stepnote.pipeline.ports import BadReply, Message, Reply
 
 _CHOICE_TOKENS = 16
@@ -108,6 +109,7 @@ class RemoteChat:
                 else:
                     raise
         self._refused |= left_out
+        count_tokens(answer)
         try:
             return _Completion.model_validate(answer).choices[0]
         except ValidationError:

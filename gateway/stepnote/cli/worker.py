@@ -5,8 +5,9 @@ from argparse import Namespace
 
 from stepnote.errors import InputError
 from stepnote.jobs.deployment import Deployment
+from stepnote.jobs.monitoring import metrics
+from stepnote.jobs.monitoring.reporting import start_reporting
 from stepnote.jobs.queues.celery import run_worker
-from stepnote.logs import show_service_logs
 from stepnote.settings import load_serving
 
 log = logging.getLogger(__name__)
@@ -23,7 +24,8 @@ def main(arguments: Namespace) -> int:
     deployment.require_tables()
     deployment.blobs.check()
     deployment.database.engine.dispose()  # the child must not inherit its connections
-    show_service_logs()
+    metrics.require_port(serving.server)
+    start_reporting(deployment, "stepnote-worker")
     log.info("Waiting for jobs, with the %s profile.", deployment.settings.profile)
     run_worker(serving)
     return 0

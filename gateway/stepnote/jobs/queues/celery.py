@@ -17,9 +17,11 @@ from celery import Celery, signals
 from kombu.exceptions import KombuError
 from redis import Redis, RedisError
 
+from stepnote import tracing
 from stepnote.jobs.deployment import Deployment
 from stepnote.jobs.errors import StoreUnavailable
 from stepnote.jobs.ids import new_id
+from stepnote.jobs.monitoring import metrics
 from stepnote.jobs.working.setbacks import reclaim_from
 from stepnote.jobs.working.worker import Worker
 from stepnote.settings.serving import Serving
@@ -51,6 +53,11 @@ def _app(url: str) -> Celery:
         worker_redirect_stdouts=False,
     )
     return app
+
+
+def check_queue(url: str) -> None:
+    with Redis.from_url(url, **_TIMEOUTS) as redis:
+        redis.ping()
 
 
 class Waker:
@@ -114,6 +121,8 @@ def run_worker(serving: Serving) -> None:
 
     app.task(name=_TASK)(work)
     signals.worker_process_init.connect(lambda **details: worker(), weak=False)
+    signals.worker_process_init.connect(lambda **details: metrics.serve(serving.server), weak=False)
+    signals.worker_process_shutdown.connect(lambda **details: tracing.flush(), weak=False)
     signals.worker_shutting_down.connect(stop, weak=False)
     signals.setup_logging.connect(lambda **details: None, weak=False)  # ours is set up already
     options = "--pool prefork --concurrency 1 --without-gossip --without-mingle --without-heartbeat"

@@ -9,11 +9,13 @@ import threading
 import time
 from contextlib import suppress
 
+from stepnote import tracing
 from stepnote.jobs.deployment import Deployment
 from stepnote.jobs.errors import StoreUnavailable
 from stepnote.jobs.ids import new_id
+from stepnote.jobs.monitoring import metrics
+from stepnote.jobs.monitoring.reporting import start_reporting
 from stepnote.jobs.working.setbacks import reclaim_from
-from stepnote.logs import show_service_logs
 from stepnote.settings import load_serving
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,8 @@ async def _run_child(deployment: Deployment) -> None:
     name = new_id("worker")
     child = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", __name__, name, str(deployment.serving.server.data)),
+        # It has no --host of its own, and serves its metrics on the API's.
+        env=os.environ | {"STEPNOTE_SERVER__HOST": deployment.serving.server.host},
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.DEVNULL,
     )
@@ -73,10 +77,13 @@ def _work(name: str, data: str) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     threading.Thread(target=stop_with_the_parent, daemon=True).start()
-    show_service_logs()
-    worker = Worker(Deployment(load_serving(data=data)), name, stopping.is_set)
+    deployment = Deployment(load_serving(data=data))
+    start_reporting(deployment, "stepnote-worker")
+    worker = Worker(deployment, name, stopping.is_set)
+    metrics.serve(deployment.serving.server)
     while not stopping.wait(_POLL_SECONDS):
         worker.work_while_there_is_work()
+    tracing.flush()
     os._exit(0)  # a model's thread may be in a long call, and its job has been given back
 
 

@@ -3,6 +3,7 @@
 from pydantic import TypeAdapter
 from sqlalchemy import func, literal, select
 
+from stepnote.jobs.monitoring import watching
 from stepnote.jobs.store.database import Row, TenantTransaction
 from stepnote.jobs.store.tables import RUNNING, jobs, records
 from stepnote.jobs.working import setbacks
@@ -28,6 +29,7 @@ class SqlCheckpoints:
         kept = [_RECORD.validate_json(body) for body in bodies]
         for record in kept:
             self._count(record)
+        watching.count_reused(kept)
         return kept
 
     def append(self, record: Record) -> None:
@@ -52,6 +54,7 @@ class SqlCheckpoints:
 
         self._count(record)
         self._lease.change(write)
+        watching.count_written(record, self._lease.duration or 0)
         self._lease.is_last_try &= record.failed
 
     def _count(self, record: Record) -> None:

@@ -12,6 +12,7 @@ from stepnote.backends.oversight import Overseer
 from stepnote.errors import without_addresses
 from stepnote.jobs.deployment import Deployment
 from stepnote.jobs.errors import StoreUnavailable
+from stepnote.jobs.monitoring.watching import Watch
 from stepnote.jobs.store.database import Row, TenantTransaction
 from stepnote.jobs.store.tables import jobs
 from stepnote.jobs.working import setbacks
@@ -41,6 +42,7 @@ class Lease(Overseer):
         self.steps_total: int | None = None
         self.began = self.alive_at = time.monotonic()
         self.stage, self._fraction = "Starting", 0.0
+        self.watch = Watch()
         self._is_held = (jobs.c.id == job.id) & (jobs.c.lease == job.lease)
         self._unanswering: set[str] = set()
         self._has_had_answers = False
@@ -78,6 +80,7 @@ class Lease(Overseer):
 
     def on_progress(self, stage: str, done: float, total: float) -> None:
         self.stage, self._fraction = stage, min(max(done / total, 0), 1) if total else 0
+        self.watch.in_stage(stage)
         self.alive_at = time.monotonic()
 
     def progress(self) -> dict[str, object]:

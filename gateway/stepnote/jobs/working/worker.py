@@ -76,11 +76,16 @@ class Worker:
         if spare and (spare.tenants_but is None or row.tenant in spare.tenants_but):
             longest = spare.longest
         lease = Lease(self._deployment, row, longest=longest)
-        task = asyncio.create_task(run_job(lease, self._models))
+        task = asyncio.create_task(self._run(lease))
         self._running[task] = lease
         task.add_done_callback(self._running.pop)
         await asyncio.sleep(0)  # a task that is cancelled before it starts gives nothing back
         return True
+
+    async def _run(self, lease: Lease) -> None:
+        with lease.watch.attempt(lease.job.id, lease.job.tenant):
+            lease.watch.in_stage(lease.stage)
+            await run_job(lease, self._models)
 
     def _watch_for_stalls(self) -> None:
         """A hung decoder or model cannot be interrupted, so the process ends and is replaced."""

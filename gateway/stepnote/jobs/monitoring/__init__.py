@@ -1,0 +1,1 @@
+"""What the API and the workers tell their operator: metrics, logs and traces."""
