@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-vllm drill lint
+.PHONY: install demo test test-vllm drill lint secrets images constraints
 
 install: $(INSTALLED)
 
@@ -33,3 +33,31 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The rest is for deployment; see docs/operations.md.
+
+# Adds those that .env lacks, and changes none. Hexadecimal, since some go into URLs.
+secrets:
+	@umask 077; touch .env; chmod 600 .env; [ -z "$$(tail -c 1 .env)" ] || echo >>.env; \
+	for name in POSTGRES_PASSWORD REDIS_PASSWORD S3_ACCESS_KEY S3_SECRET_KEY GRAFANA_PASSWORD; do \
+		grep -q "^$$name=" .env || echo "$$name=$$(od -An -N20 -tx1 /dev/urandom | tr -d ' \n')" >>.env; \
+	done; echo "The secrets are in .env."
+
+IMAGES ?= gateway services full vllm
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+
+images:
+	$(if $(REGISTRY),,$(error Name a registry, as in: make images REGISTRY=registry.example.edu))
+	set -e; for name in $(IMAGES); do \
+		if [ $$name = vllm ]; then from=services/vllm; else from="--target $$name ."; fi; \
+		docker build --push --tag $(REGISTRY)/stepnote-$$name:$(VERSION) $$from; \
+	done
+
+# Pins the images to what .venv holds, and so to what the tests ran on. On Linux x86-64.
+constraints: install
+	$(BIN)/python -m pip freeze --exclude-editable >.venv/tested.txt
+	$(BIN)/python -m pip install --quiet --dry-run --ignore-installed --report .venv/images.json \
+		--constraint .venv/tested.txt --group full --group retriever pip hatchling
+	$(BIN)/python -c 'import json; found = json.load(open(".venv/images.json", "rb"))["install"]; \
+		pins = sorted("{name}=={version}".format(**p["metadata"]).lower() for p in found); \
+		print("# For the images. Written by `make constraints`.", *pins, sep="\n")' >constraints.txt

@@ -10,6 +10,7 @@ structured-outputs-config: {backend: xgrammar}
 max-logprobs: 20
 logprobs-mode: raw_logprobs # choices are made at temperature 0, and their odds read from before it
 enable-prefix-caching: true
+enable-prompt-tokens-details: true # for the count of cached tokens
 
 max-num-seqs: 64
 max-num-queued-reqs: 256 # more get a 503, which stepnote tries again

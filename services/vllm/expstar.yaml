@@ -16,6 +16,7 @@ structured-outputs-config: {backend: xgrammar}
 max-logprobs: 20
 logprobs-mode: raw_logprobs # RET and REL are chosen at temperature 0, and read from before it
 enable-prefix-caching: true # a step's calls share their frames
+enable-prompt-tokens-details: true # for the count of cached tokens
 
 max-num-seqs: 64
 max-num-queued-reqs: 256 # more get a 503, which stepnote tries again

@@ -11,6 +11,7 @@ mm-processor-kwargs: {max_pixels: 1605632}
 generation-config: vllm # or the checkpoint's repetition penalty would apply to every request
 structured-outputs-config: {backend: xgrammar}
 enable-prefix-caching: true
+enable-prompt-tokens-details: true # for the count of cached tokens
 
 max-num-seqs: 64
 max-num-queued-reqs: 256 # more get a 503, which stepnote tries again
