@@ -83,7 +83,7 @@ def test_a_url_becomes_the_apis_root(load, given, root):
 
 def test_expstar_borrows_the_aggregators_server(load):
     settings = load(AGGREGATOR__URL="http://a.test", AGGREGATOR__MODEL="m", AGGREGATOR__API_KEY=KEY)
-    assert settings.expstar == settings.aggregator
+    assert settings.expstar.model_dump(exclude={"adapter"}) == settings.aggregator.model_dump()
 
 
 def test_the_aggregators_key_is_not_lent_to_another_server(load):

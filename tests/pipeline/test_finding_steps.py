@@ -28,6 +28,15 @@ def test_a_result_that_takes_some_telling_is_a_step_of_its_own():
     assert [step.kind for step in steps] == ["action", "observation"]
 
 
+def test_a_result_is_not_replaced_by_a_reason_that_points_back_at_it():
+    *_, result = steps_of(
+        (1, 4, "Add the iodine."),
+        (4.2, 8, "The mixture turns dark blue."),
+        (8.2, 12, "This is because the potato contains starch."),
+    )
+    assert result.instruction == "The mixture turns dark blue."
+
+
 def test_a_brief_order_about_the_same_thing_shares_its_step():
     steps = steps_of((1, 2, "Insert the bolt."), (3.5, 4, "Tighten it."), cuts=[3])
     assert [step.instruction for step in steps] == ["Insert the bolt; tighten it."]

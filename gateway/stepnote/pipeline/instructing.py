@@ -105,12 +105,19 @@ def _from_talk(step: Evidence, record: Instructed) -> None:
 
 def _main_statement(statements: Sequence[Sentence]) -> str:
     """The fullest one. Each is the narrator's own, since a model would turn it into an order."""
-    explanations = [s for s in statements if s.role is Role.EXPLANATION]
+    # "This is because ..." means nothing without what it follows.
+    first, *later = statements
+    standing = [first, *(s for s in later if quantities(s.text) or not _leans_back(s))]
+    explanations = [s for s in standing if s.role is Role.EXPLANATION]
     fullest = max(
-        explanations or statements,
+        explanations or standing,
         key=lambda s: (bool(quantities(s.text)), min(len(content(s.text)), 12)),
     )
     return as_sentence(without_opening(fullest.text) or fullest.text)
+
+
+def _leans_back(sentence: Sentence) -> bool:
+    return bool(phrases.LEANS_BACK.match(without_opening(sentence.text) or sentence.text))
 
 
 async def _from_picture(job: Job, step: Evidence, record: Instructed) -> None:
