@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
@@ -162,7 +162,7 @@ def _import(arguments: Namespace) -> int:
     files = {file: read_rows(file) for file in (*arguments.files, *arguments.held_out)}
     rows = [row for own in files.values() for row in own]
     importing.refuse_contradictions(rows)
-    clips = {}
+    clips: dict[PurePosixPath, Path] = {}
     for file, own in files.items():
         clips |= importing.find_clips(own, arguments.videos or file.parent)
     split = Split({row.video for file in arguments.held_out for row in files[file]})

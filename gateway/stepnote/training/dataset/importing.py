@@ -61,7 +61,7 @@ def _merge(shelf: Shelf, rows: Sequence[Row], clips: Mapping[PurePosixPath, Path
     steps = {step.number: step for step in shelf.entry.imported}
     for row in rows:
         step = steps[row.step.number] = _merged(steps.get(row.step.number), row.step)
-        if row.clip in clips and step.seconds is None:
+        if row.clip and row.clip in clips and step.seconds is None:
             try:
                 with decoded(clips[row.clip]) as recording:
                     write_clip(recording, shelf.imported_clip(step.number))
