@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from PIL import Image
 
+from stepnote.pipeline import stillness
 from stepnote.pipeline.english.words import action_verb, numbers, significant, verbs
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import BadReply, Chat, Embedder, Footage
@@ -23,9 +24,18 @@ async def look(job: Job, span: Span, most_windows: int) -> list[Window]:
         title = job.title or ""  # a derived title would feed the model its own guess
         return await subcaption(job.models.vlm, frames, title, settings.windows, settings.prompts)
 
-    times = sample_times(job.footage, span.start, span.end, settings.windows, most_windows)
+    def is_still(seen: float, times: Sequence[float]) -> bool:
+        before = stillness.sketch(job.footage.frame(seen))
+        sketches = (stillness.sketch(job.footage.frame(time)) for time in times)
+        return not any(stillness.differs(before, after) for after in sketches)
+
     return await select_windows(
-        times, describe, job.models.embedder, settings.windows, keep_news=settings.tuning.checks
+        sample_times(job.footage, span.start, span.end, settings.windows, most_windows),
+        describe,
+        job.models.embedder,
+        settings.windows,
+        keep_news=settings.tuning.checks,
+        is_still=is_still if settings.tuning.skip_still else None,
     )
 
 
@@ -60,22 +70,29 @@ async def select_windows(
     settings: Windows,
     *,
     keep_news: bool = True,
+    is_still: Callable[[float, Sequence[float]], bool] | None = None,
 ) -> list[Window]:
-    """The paper's Algorithm 1. Returns every window visited; the retained ones are `kept`.
+    """The paper's Algorithm 1. Returns every window described; the retained ones are `kept`.
 
     With `keep_news`, a window with a new action, number or negation is never a repeat.
+    `is_still` says that a window shows only what the last frame described did.
     """
     windows: list[Window] = []
     last, last_vector = "", None
     stride = settings.base_stride
-    first = 0
+    first, seen = 0, None
     while first < len(times):
+        window = times[first : first + settings.size]
+        if is_still and seen is not None and await asyncio.to_thread(is_still, seen, window):
+            first += settings.base_stride  # looking costs little, so nothing is stridden over
+            continue
         try:
-            subcaption = await describe(times[first : first + settings.size])
+            subcaption = await describe(window)
         except BadReply:
             windows.append(Window(first=first, subcaption=None))
             first += stride
             continue
+        seen = window[-1]
         vector = (await embedder.texts([subcaption]))[0]
         similarity = None if last_vector is None else float(vector @ last_vector)
         alike = similarity is not None and similarity >= settings.similarity

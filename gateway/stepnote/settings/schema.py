@@ -207,6 +207,7 @@ class Tuning(_Section):
 
     speech: bool
     screen_text: bool  # read captions where nobody narrates
+    skip_still: bool  # windows whose picture has not changed
     checks: bool
     languages: list[str]  # that the models can write
     trust_translation: bool
