@@ -20,7 +20,7 @@ from trl.trainer.sft_trainer import SFTTrainer
 
 from stepnote import hub
 from stepnote.backends.chat_format import ChatFormat
-from stepnote.backends.torch_engine import has_cuda, load_model
+from stepnote.backends.torch_engine import has_cuda, load_model, placement
 from stepnote.errors import ModelError
 from stepnote.pipeline.job import OnProgress
 from stepnote.training.curve import write_curve
@@ -51,7 +51,7 @@ class Learner:
         self.chat = ChatFormat(base_model)
         self.recipe = recipe
         self._adapter = adapter
-        self._is_halved = has_cuda() and torch.cuda.is_bf16_supported()
+        self._is_halved = placement()[1] == torch.bfloat16
 
     @cached_property
     def model(self) -> Any:
