@@ -1,0 +1,122 @@
+"""How well the `gpu` profile uses a server. The server is simulated; see simulated.py.
+
+python -m tests.benchmarks.batching video      ten minutes, against one request at a time
+python -m tests.benchmarks.batching batch      how busy a batch keeps the server
+python -m tests.benchmarks.batching workers    four workers against one
+"""
+
+import argparse
+import json
+import tempfile
+import time
+import zlib
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.benchmarks.running import ffmpeg, looped, run
+from tests.benchmarks.simulated import BatchingServer
+from tests.fakes.models import FakeModels
+from tests.stack import lesson
+from tests.stack.site import Site
+from tests.stack.stores import Stores
+
+STEP_SECONDS = 15
+ACTIONS = ["holding a cup | cup", "pouring water | jug, beaker", "stirring tea | spoon, mug"]
+CHATS = ("VLM", "AGGREGATOR", "EXPSTAR")
+
+
+def video(folder):
+    seconds = 600
+    film, steps = _film(folder, seconds), folder / "steps.json"
+    steps.write_text(json.dumps(_steps(seconds)), encoding="utf-8")
+    runs = []
+    for name, more in (("ours", {}), ("loop", {f"STEPNOTE_{r}__CONCURRENCY": "1" for r in CHATS})):
+        with _models() as (models, _):
+            variables = models.variables() | _STARTER | more
+            flags = ("--profile", "gpu", "--steps", steps, "--title", "Boiling water")
+            runs.append(run(film, folder / name, variables, *flags))
+    ours, loop = runs
+    same = "the same" if _windows(ours) == _windows(loop) else "OTHER"
+    print(f"Ten minutes: {loop.seconds / ours.seconds:.1f} times sooner, with {same} windows kept")
+
+
+def batch(folder):
+    with _models() as (models, server), Site(folder, models, **_SITE) as site:
+        _finish(site.tenant(), _film(folder, 120), jobs=12, seconds=120)
+    print(f"A batch keeps the server {server.busy_share:.0%} busy")
+
+
+def workers(folder):
+    """Each worker takes one job of one step at a time, so that the server and cores have room."""
+    film, taken = _film(folder, STEP_SECONDS), []
+    with Stores() as stores:
+        for count in (1, 4):
+            (place := folder / str(count)).mkdir()
+            with (
+                _models() as (models, _),
+                Site(place, models, stores, workers=count, JOBS__AT_ONCE=1, **_SITE) as site,
+            ):
+                api = site.tenant()
+                _finish(api, film, jobs=2 * count, seconds=STEP_SECONDS)  # starts every worker
+                taken.append(_finish(api, film, jobs=24, seconds=STEP_SECONDS))
+    print(f"Four workers: {taken[0] / taken[1]:.1f} times the throughput of one")
+
+
+_STARTER = {"STEPNOTE_RETRIEVAL__STARTER": "true"}
+_SITE = {"PROFILE": "gpu", "RETRIEVAL__STARTER": "true"}
+
+
+@contextmanager
+def _models():
+    server = BatchingServer()
+    with FakeModels() as models, models.answering(None, server.respond):
+        models.chat.script.answers["subcaption"] = lambda asked: (
+            f"OK A person is {ACTIONS[zlib.crc32(asked.images[0].encode()) % len(ACTIONS)]}"
+        )
+        models.chat.script.answers["aggregate_picture"] = "OK Pour the boiling water."
+        yield models, server
+
+
+def _film(folder, seconds):
+    """Silent and always moving, so that every step needs the vision model."""
+    clip = folder / "clip.mp4"
+    ffmpeg(
+        "-f",
+        "lavfi",
+        "-i",
+        "life=s=160x90:r=5:seed=1:mold=9",
+        "-t",
+        120,
+        "-pix_fmt",
+        "yuv420p",
+        clip,
+    )
+    return looped(clip, seconds, folder / "film.mp4")
+
+
+def _steps(seconds):
+    return [{"start": s, "end": s + STEP_SECONDS} for s in range(0, seconds, STEP_SECONDS)]
+
+
+def _windows(measured):
+    return {r["index"]: r["windows"] for r in measured.records if r.get("type") == "instructed"}
+
+
+def _finish(api, film, *, jobs, seconds):
+    request = {"video_id": api.upload(film.read_bytes()), "steps": _steps(seconds)}
+    began = time.perf_counter()
+    made = [
+        api.ok("POST", "/v1/jobs", json=request | {"options": {"title": lesson.new_title()}})
+        for _ in range(jobs)
+    ]
+    for job in made:
+        assert api.wait(job, seconds=600)["status"] == "succeeded"
+    return time.perf_counter() - began
+
+
+if __name__ == "__main__":
+    measures = {"video": video, "batch": batch, "workers": workers}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("measure", choices=measures)
+    with tempfile.TemporaryDirectory() as scratch:
+        measures[parser.parse_args().measure](Path(scratch))
