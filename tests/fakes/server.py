@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 
 from tests.fakes.script import PROMPTS, Question, Script
 
@@ -62,16 +63,16 @@ def unused_url():
 class FakeServer:
     """Set `respond` to a function of the request; None from it means the usual answer."""
 
-    def __init__(self):
+    def __init__(self, address=("127.0.0.1", 0)):
         self.script = Script()
         self.segments = []  # what the audio routes hear, as (start, end, text)
         self.respond = lambda request: None
         self.requests = []
         self.listing = failure(404)  # the answer to GET /models
         self.closing = threading.Event()  # wait on it to leave a request unanswered
-        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http = _Server(address, _Handler)
         self._http.fake = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        self.url = f"http://{address[0]}:{self._http.server_port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
@@ -106,6 +107,11 @@ class FakeServer:
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
+
+    def server_bind(self):
+        """Without the look-up of the address's name, which can take seconds."""
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -23,12 +23,12 @@ def free_port():
                 return port
 
 
-def until(condition, seconds=60, what="it"):
+def until(condition, seconds=60, what="it", pause=0.05):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"{what} did not come about in {seconds} s"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 
@@ -61,12 +61,12 @@ class Program:
     def children(self):
         return psutil.Process(self.process.pid).children()
 
-    def wait_until(self, condition):
+    def wait_until(self, condition, pause=0.05):
         def is_ready():
             assert self.process.poll() is None, self.log
             return condition()
 
-        until(is_ready, 120, f"the start of {self.command}")
+        until(is_ready, 120, f"the start of {self.command}", pause)
 
     def signal_all(self, number):
         """With its children."""

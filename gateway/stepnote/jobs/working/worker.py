@@ -15,6 +15,8 @@ from stepnote.jobs.working.claiming import Room, Spare, claim
 from stepnote.jobs.working.lease import Lease
 from stepnote.jobs.working.models import SharedModels
 from stepnote.jobs.working.running import COPYING, run_job
+from stepnote.settings.schema import Settings
+from stepnote.settings.serving import Serving
 
 log = logging.getLogger(__name__)
 
@@ -28,17 +30,18 @@ _STANDARD_ERROR = 2
 _UNHURRIED = (PREPARING, COPYING)
 
 
+def jobs_at_once(serving: Serving, settings: Settings) -> int:
+    has_servers = all(role.url for role in (settings.vlm, settings.aggregator, settings.expstar))
+    return serving.jobs.at_once or (_WITH_MODEL_SERVERS if has_servers else 1)
+
+
 class Worker:
     def __init__(self, deployment: Deployment, name: str, is_stopping: Callable[[], bool]) -> None:
         self._deployment = deployment
         self._name = name
         self._is_stopping = is_stopping
-        settings = deployment.settings
-        has_servers = all(r.url for r in (settings.vlm, settings.aggregator, settings.expstar))
-        self._at_once = deployment.serving.jobs.at_once or (
-            _WITH_MODEL_SERVERS if has_servers else 1
-        )
-        self._models = SharedModels(settings)
+        self._at_once = jobs_at_once(deployment.serving, deployment.settings)
+        self._models = SharedModels(deployment.settings)
         self._running: dict[asyncio.Task[None], Lease] = {}
         # One loop for the process's life, since the adapters belong to it.
         self._runner = asyncio.Runner()
