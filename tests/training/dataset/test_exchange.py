@@ -64,6 +64,7 @@ def test_a_clip_that_two_rows_could_mean_is_given_to_neither(school):
         ('{"messages": [', "not JSON"),
         ({"text": "Ring"}, "not one of ExpStar's rows"),
         (row("<Narration>\n\ud83d"), "not one of ExpStar's rows"),
+        (json.dumps(row("<Narration>\nRing")).replace("assistant", "gpt"), "'gpt' is no role"),
         ({"gt": {}, "pred": {}}, "evaluation row"),
         (row("<Safety>\nEars"), "no <Narration>"),
         (judged("Bees hum.", ""), "not judged"),

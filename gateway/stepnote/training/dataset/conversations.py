@@ -24,6 +24,7 @@ _CLIP = re.compile(r"(.+)_step_(\d{1,6})")
 _SECTION = re.compile(r"<(Narration|Principle|Safety)>")
 _MARKER = re.compile(r"\[(?:(?:No )?Retrieval|Relevant|Irrelevant)\]|</(?:Narr|Princ|Saf)\w+>")
 _PARAGRAPH = re.compile(r"(?s)<paragraph>(.*?)</paragraph>")
+_ROLES = ("system", "user", "assistant")
 _SCORES = {"[Relevant]": 5, "[Irrelevant]": 1}
 
 
@@ -90,8 +91,11 @@ def _row(line: str, where: str) -> Row:
 def _fields(line: str, where: str) -> _Fields:
     try:
         row = json.loads(line, strict=False)
-    except (ValueError, RecursionError):
-        raise InputError(f"{where}: this is not JSON; give one whole object a line.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{where}: this is not JSON ({getattr(error, 'msg', 'too large')}); give one whole "
+            "object a line, with no comments, commas between them or brackets around them."
+        ) from None
     if isinstance(row, dict) and isinstance(results := row.get("evaluation_data"), dict):
         row = {"id": row.get("id", ""), "messages": results.get("gt")}  # never the prediction
     elif isinstance(row, dict) and {"gt", "pred"} <= row.keys():
@@ -101,12 +105,15 @@ def _fields(line: str, where: str) -> _Fields:
         )
     try:
         # Through JSON again, which refuses broken Unicode.
-        return _Fields.model_validate_json(json.dumps(row))
+        fields = _Fields.model_validate_json(json.dumps(row))
     except ValidationError:
         raise InputError(
             f'{where}: this is not one of ExpStar\'s rows; give it "messages", each with a role '
             'and a text, and at most one clip under "videos".'
         ) from None
+    if unknown := [message.role for message in fields.messages if message.role not in _ROLES]:
+        raise InputError(f"{where}: {unknown[0][:40]!r} is no role; use {', '.join(_ROLES)}.")
+    return fields
 
 
 def _words(reply: str, where: str) -> Words:
