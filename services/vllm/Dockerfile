@@ -1,7 +1,7 @@
 # vLLM's own image, with the audio libraries that it leaves out, the roles' configs, and no root.
 FROM vllm/vllm-openai:v0.32.0
 RUN uv pip install --system --no-cache "vllm[audio]==0.32.0" av==18.1.1 soundfile==0.14.0 soxr==1.2.0 \
- && install -d -o 2000 -g 0 -m 775 /cache /library
+ && install -d -o 2000 -g 0 -m 775 /cache /library /home/vllm
 COPY *.yaml /etc/vllm/
 ENV HOME=/home/vllm \
     HF_HOME=/cache/huggingface \

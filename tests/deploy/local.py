@@ -16,8 +16,10 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import yaml
 from huggingface_hub.constants import HF_HOME
+from prometheus_client.parser import text_string_to_metric_families
 
 from stepnote.settings import cache_folder
 from tests.deploy.compose import VLLM_ROLES
@@ -30,15 +32,24 @@ from tests.stack.stores import find
 PROGRAMS = ("docker-compose", "redis-server", "initdb", "weed", "rclone", "curl")
 # The developer's own, so that no model is downloaded or indexed twice.
 CACHES = {"/cache/huggingface": Path(HF_HOME), "/cache/stepnote": cache_folder()}
+TOKENS = {"prompt": 100, "cached": 64, "reply": 7}  # of each call
 
+_USAGE = {
+    "usage": {
+        "prompt_tokens": TOKENS["prompt"],
+        "prompt_tokens_details": {"cached_tokens": TOKENS["cached"]},
+        "completion_tokens": TOKENS["reply"],
+    }
+}
 _INHERITED = ("HF_", "SSL_", "OMP_", "OPENBLAS_", "LANG", "REQUESTS_CA", "https_proxy", "PYTHON")
 _ENTRY_POINTS = {"s3": ["weed"], "rclone": ["rclone"]}  # of their images
 
 
 class Local:
-    def __init__(self, services, respond=lambda request: None):
+    def __init__(self, services, chat=None, variables=None):
+        """`chat` answers for every vLLM. `variables` are added to the Compose file's."""
         self.services, self.programs, self.fakes = services, {}, {}
-        self._respond = respond
+        self._chat, self._added = chat, variables or {}
         network = f"127.{secrets.randbelow(200) + 20}.{secrets.randbelow(250)}"
         self.addresses = {name: f"{network}.{n + 2}" for n, name in enumerate(services)}
         self._ready = set()
@@ -79,10 +90,10 @@ class Local:
                 subprocess.run(line, shell=True, cwd=folder, check=True)
                 continue
             verb, *rest = words[2:]
-            while rest[0].startswith("-"):
+            while rest and rest[0].startswith("-"):
                 del rest[: 2 if rest[0] == "--user" else 1]
             if verb == "up":
-                self.up(*rest)
+                self.up(*rest or [n for n, s in self.services.items() if "profiles" not in s])
                 continue
             name, *command = rest
             assert verb == "run" or name in self._ready, f"{name} does not run: {line}"
@@ -100,6 +111,10 @@ class Local:
         url = f"http://{self.addresses['api']}:{port['target']}"
         return self._exits.enter_context(Client(url, key))
 
+    def metrics(self, name, port):
+        page = httpx.get(f"http://{self.addresses[name]}:{port}/metrics", trust_env=False).text
+        return [s for family in text_string_to_metric_families(page) for s in family.samples]
+
     def restart(self, name):
         self._ready.discard(name)
         self.programs[name].start()
@@ -107,7 +122,8 @@ class Local:
 
     def command(self, name, words):
         program, *arguments = [self._with_paths(name, self._placed(name, word)) for word in words]
-        return [shutil.which(program, path=Path(sys.executable).parent) or find(program), *arguments]
+        ours = shutil.which(program, path=Path(sys.executable).parent)
+        return [ours or find(program), *arguments]
 
     def options(self, name):
         variables = {n: self._with_paths(name, v) for n, v in self.variables(name).items()}
@@ -119,11 +135,7 @@ class Local:
         if name == "postgres":  # as its image lets in a client that is inside the container
             own |= {"PGHOST": "127.0.0.1", "PGPASSWORD": own["POSTGRES_PASSWORD"]}
         inherited = {n: v for n, v in os.environ.items() if n.startswith(_INHERITED)}
-        return inherited | {n: self._placed(name, v) for n, v in own.items()} | self.outside()
-
-    def outside(self):
-        """Variables that are not the Compose file's."""
-        return {}
+        return inherited | {n: self._placed(name, v) for n, v in own.items()} | self._added
 
     def mounts(self, name):
         """Each path in the container, and the folder that stands for it."""
@@ -173,7 +185,7 @@ class Local:
             while self.run(name, *check["test"][1:]).returncode:
                 assert program and program.process.poll() is None, program and program.log
                 assert time.monotonic() < deadline, program.log
-                time.sleep(0.5)
+                time.sleep(1)
         if name == "postgres":
             database = self.variables(name)["POSTGRES_DB"]
             user = self.variables(name)["POSTGRES_USER"]
@@ -185,7 +197,8 @@ class Local:
         served = yaml.safe_load((ROOT / "services/vllm" / file).read_bytes())
         assert "--host=0.0.0.0" in words
         fake = FakeServer((self.addresses[name], served["port"]))
-        fake.listing, fake.respond = Response({"data": [{"id": served["model"]}]}), self._respond
+        fake.listing = Response({"data": [{"id": served["model"]}]})
+        fake.respond = lambda request: Response(self._chat.handle(request).body | _USAGE)
         return fake
 
     def _initdb(self, options):

@@ -20,9 +20,9 @@ _FOR_THE_NETWORK = ("PIP_", "UV_", "SSL_", "http_proxy", "https_proxy")
 
 
 class Roots:
-    def __init__(self, folder, debian, lent):
-        """`lent` are this machine's paths that pip needs. They are there only during a RUN."""
-        self._folder, self._debian = folder, debian
+    def __init__(self, folder, lent=()):
+        """`lent` are the host's paths that pip needs. They are there only during a RUN."""
+        self._folder = folder
         self._lent = {path: path for path in ("/etc/resolv.conf", "/etc/hosts", *lent)}
 
     def build(self, name):
@@ -31,7 +31,7 @@ class Roots:
         if done.exists():
             return root
         stage, stages = (OURS | VLLM)[name], OURS | VLLM
-        parent = self.build(stage.parent) if stage.parent in stages else self._debian
+        parent = self.build(stage.parent) if stage.parent in stages else self._debian()
         shutil.rmtree(root, ignore_errors=True)
         subprocess.run(["cp", "-a", parent, root], check=True)
         state = stages.get(stage.parent, Stage("", ""))
@@ -46,6 +46,16 @@ class Roots:
             elif instruction == "COPY":
                 self._copy(root, state, _CONTEXTS.get(name, ROOT), *text.split())
         done.touch()
+        return root
+
+    def _debian(self):
+        """With no compiler, and no library that Python does not need."""
+        root = self._folder / "debian"
+        if not (python := root / "usr/local/bin/python").is_symlink():
+            shutil.rmtree(root, ignore_errors=True)
+            options = ["--variant=minbase", "--include=python3-venv,ca-certificates,curl"]
+            subprocess.run(["debootstrap", *options, "bookworm", root], check=True)
+            python.symlink_to("/usr/bin/python3")
         return root
 
     def _run(self, root, state, text):

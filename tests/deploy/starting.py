@@ -1,0 +1,27 @@
+"""The first start and the first job, for the tests and for the replayed images."""
+
+from tests.fakes.server import variables_for
+from tests.sample import VIDEO
+
+HEARD = "Pour the boiling water over the cabbage."
+# The fake model knows only the tests' own prompts.
+PROMPTS = {n: v for n, v in variables_for("").items() if n.startswith("STEPNOTE_PROMPTS__")}
+
+
+def start(local):
+    """Gives a tenant's client."""
+    local.up("migrate")
+    made = local.run("api", "stepnote", "keys", "create", "--tenant", "my-school", text=True)
+    assert made.returncode == 0, made.stderr
+    local.up(*(name for name, service in local.services.items() if "profiles" not in service))
+    return local.client(made.stdout.strip())
+
+
+def run_the_sample(api, chat):
+    """One step of it, which is heard, read, watched and given a note. Gives the job."""
+    chat.segments = [(0, 4, HEARD)]
+    fields = {"steps": [{"start": 0, "end": 5}], "options": {"title": "Red cabbage"}}
+    job = api.ok("POST", "/v1/jobs", json=fields | {"video_id": api.upload(VIDEO.read_bytes())})
+    job = api.wait(job, seconds=300)
+    assert job["status"] == "succeeded", job
+    return job
