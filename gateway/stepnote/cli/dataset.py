@@ -161,6 +161,11 @@ def _import(arguments: Namespace) -> int:
         raise InputError(f"{arguments.videos} is not a folder; give --videos that of the clips.")
     files = {file: read_rows(file) for file in (*arguments.files, *arguments.held_out)}
     rows = [row for own in files.values() for row in own]
+    empty = [file for file, own in files.items() if not own]
+    if not rows:
+        raise InputError(f"{empty[0]} has no rows; give ExpStar's conversations, one a line.")
+    for file in empty:  # as an export's file of pairs often is
+        complain(f"{file} has no rows.")
     importing.refuse_contradictions(rows)
     clips: dict[PurePosixPath, Path] = {}
     for file, own in files.items():
@@ -181,6 +186,8 @@ def _export(arguments: Namespace) -> int:
     items = read_items(arguments.datasets)
     if any(arguments.output.resolve() == folder.resolve() for folder in arguments.datasets):
         raise InputError(f"{arguments.output} is the dataset itself; give -o another folder.")
+    if not items:  # its empty files would replace an earlier export
+        raise InputError("The dataset has no steps to export; build it, or add some, first.")
     make_folder(arguments.output)
     for name, rows in export(items, arguments.output).items():
         print(f"{rows:7,}  {arguments.output / name}")

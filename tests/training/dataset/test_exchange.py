@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from stepnote.evaluation.data import read_dataset
+from stepnote.training.dataset.store import writing
 from stepnote.training.examples import Commentary
 from tests.training.dataset.school import correct_safety, document_file, edit, examples, film
 
@@ -117,9 +118,17 @@ def test_importing_its_own_export_leaves_a_dataset_as_it_was(school):
     school.build()
     before = examples()
     school("export", "data", "-o", "out")
-    files = [file for file in Path("out").glob("*-plain-*") if file.stat().st_size]
-    assert school("import", *files, "-o", "data") == 0
+    assert school("import", *Path("out").glob("*.jsonl"), "-o", "data") == 0
+    assert "train-dpo.jsonl has no rows" in school.err
     assert examples() == before and document_file().exists()
+
+
+def test_nothing_is_neither_imported_nor_exported(school):
+    assert school("import", write(), "-o", "data") == 2
+    assert "has no rows" in school.err and not Path("data").exists()
+    with writing(Path("data")):
+        assert school("export", "data", "-o", "out") == 2
+    assert "no steps" in school.err and not Path("out").exists()
 
 
 def test_the_authors_own_files(school, shared_data):

@@ -54,10 +54,7 @@ class Row:
 
 def read_rows(path: Path) -> list[Row]:
     lines = enumerate(read_text(path, max_bytes=_MAX_BYTES).split("\n"), 1)
-    rows = [_row(line, f"{path}, line {number}") for number, line in lines if line.strip()]
-    if not rows:
-        raise InputError(f"{path} has no rows; give ExpStar's conversations, one a line.")
-    return rows
+    return [_row(line, f"{path}, line {number}") for number, line in lines if line.strip()]
 
 
 def _row(line: str, where: str) -> Row:
