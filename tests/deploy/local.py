@@ -121,7 +121,7 @@ class Local:
         self._wait_for(name)
 
     def command(self, name, words):
-        program, *arguments = [self._with_paths(name, self._placed(name, word)) for word in words]
+        program, *arguments = [self._with_paths(name, self.placed(name, word)) for word in words]
         ours = shutil.which(program, path=Path(sys.executable).parent)
         return [ours or find(program), *arguments]
 
@@ -135,7 +135,7 @@ class Local:
         if name == "postgres":  # as its image lets in a client that is inside the container
             own |= {"PGHOST": "127.0.0.1", "PGPASSWORD": own["POSTGRES_PASSWORD"]}
         inherited = {n: v for n, v in os.environ.items() if n.startswith(_INHERITED)}
-        return inherited | {n: self._placed(name, v) for n, v in own.items()} | self._added
+        return inherited | {n: self.placed(name, v) for n, v in own.items()} | self._added
 
     def mounts(self, name):
         """Each path in the container, and the folder that stands for it."""
@@ -146,7 +146,7 @@ class Local:
                 mounts[volume["target"]].mkdir(exist_ok=True)
         return mounts | CACHES if "/cache" in mounts else mounts
 
-    def _placed(self, name, text):
+    def placed(self, name, text):
         text = re.sub(r"(?<![\w.])(?:0\.0\.0\.0|127\.0\.0\.1)\b", self.addresses[name], text)
         return re.sub(r"(?<=[/@])(\w+)(?=:\d)", lambda h: self.addresses.get(h[1], h[1]), text)
 

@@ -21,9 +21,9 @@ _FOR_THE_NETWORK = ("PIP_", "UV_", "SSL_", "http_proxy", "https_proxy")
 
 class Roots:
     def __init__(self, folder, lent=()):
-        """`lent` are the host's paths that pip needs. They are there only during a RUN."""
+        """`lent` are the host's paths that pip needs. No image keeps them."""
         self._folder = folder
-        self._lent = {path: path for path in ("/etc/resolv.conf", "/etc/hosts", *lent)}
+        self.lent = {path: path for path in ("/etc/resolv.conf", "/etc/hosts", *lent)}
 
     def build(self, name):
         """A stage that was finished earlier is kept."""
@@ -61,7 +61,7 @@ class Roots:
     def _run(self, root, state, text):
         variables = {n: v for n, v in os.environ.items() if n.startswith(_FOR_THE_NETWORK)}
         variables |= {"HOME": "/root", "PATH": "/usr/local/bin:/usr/sbin:/usr/bin"}
-        command = entered(root, state, self._lent, ["sh", "-c", text])
+        command = entered(root, state, self.lent, ["sh", "-c", text])
         subprocess.run(command, env=variables | state.variables, check=True)
 
     def _copy(self, root, state, context, *words):

@@ -3,7 +3,6 @@
 from tests.fakes.server import variables_for
 from tests.sample import VIDEO
 
-HEARD = "Pour the boiling water over the cabbage."
 # The fake model knows only the tests' own prompts.
 PROMPTS = {n: v for n, v in variables_for("").items() if n.startswith("STEPNOTE_PROMPTS__")}
 
@@ -17,9 +16,11 @@ def start(local):
     return local.client(made.stdout.strip())
 
 
-def run_the_sample(api, chat):
-    """One step of it, which is heard, read, watched and given a note. Gives the job."""
-    chat.segments = [(0, 4, HEARD)]
+def run_the_sample(api, chat, *, reads_the_screen=False):
+    """Its first step alone. Gives the job."""
+    later = [(12, 16, "Stir the water."), (24, 28, "Leave it to cool.")]  # leave no long silence
+    chat.segments = [(0, 4, "Pour the boiling water over the cabbage.")]
+    chat.segments += [] if reads_the_screen else later
     fields = {"steps": [{"start": 0, "end": 5}], "options": {"title": "Red cabbage"}}
     job = api.ok("POST", "/v1/jobs", json=fields | {"video_id": api.upload(VIDEO.read_bytes())})
     job = api.wait(job, seconds=300)

@@ -59,7 +59,7 @@ def test_a_job_passes_through_every_service(site):
     document = site.api.document(site.job)
     [step] = document["steps"]
     assert "boiling water" in step["instruction"]
-    assert "passage" in [source["kind"] for source in step["safety"]["sources"]]
+    assert any(call.question["passage"] for call in site.calls["expstar"])
     assert document["run"]["profile"] == "gpu"
     assert all(site.calls[role] for role in VLLM_ROLES)
     for name, port, method in (("embedder", 9101, "EmbedTexts"), ("retriever", 9102, "Search")):
@@ -78,6 +78,10 @@ def test_the_worker_counts_calls_tokens_stages_and_steps(site):
         assert total(site.counted, "stepnote_stage_seconds_count", stage=stage) == 1
     document = site.api.document(site.job)
     assert total(site.counted, "stepnote_steps_total", how="written") == 1
+    flagged = {
+        s.labels["code"] for s in site.counted if s.name == "stepnote_flags_total" and s.value
+    }
+    assert flagged and flagged == {flag["code"] for flag in document["steps"][0]["flags"]}
     assert total(site.counted, "stepnote_video_seconds_total") == pytest.approx(
         document["duration"], abs=0.1
     )
