@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-vllm drill lint secrets images constraints
+.PHONY: install demo test test-vllm drill bench lint secrets images constraints replay
 
 install: $(INSTALLED)
 
@@ -28,6 +28,10 @@ test-vllm: install
 drill: install
 	$(BIN)/python -m tests.drill
 
+# About half an hour on two cores, and 12 GB of memory; see docs/figures.md.
+bench: install
+	$(BIN)/python -m tests.benchmarks
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -52,6 +56,10 @@ images:
 		if [ $$name = vllm ]; then from=services/vllm; else from="--target $$name ."; fi; \
 		docker build --push --tag $(REGISTRY)/stepnote-$$name:$(VERSION) $$from; \
 	done
+
+# With no Docker engine; see docs/testing.md.
+replay: install
+	$(BIN)/python -m tests.deploy.replay $(REPLAY_FLAGS)
 
 # Pins the images to what .venv holds, and so to what the tests ran on. On Linux x86-64.
 constraints: install
