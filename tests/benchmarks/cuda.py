@@ -21,7 +21,8 @@ import numpy as np
 from PIL import Image
 
 from stepnote import hub
-from stepnote.backends.torch_engine import TorchEngine, has_cuda
+from stepnote.backends.torch_engine import TorchEngine
+from stepnote.devices import has_cuda
 from stepnote.knowledge.encoders import FrameEncoder, SentenceEncoder
 from stepnote.knowledge.image_text import load_image_text_encoder
 from stepnote.knowledge.index import write_codes

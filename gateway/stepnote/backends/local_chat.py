@@ -15,8 +15,9 @@ from stepnote.backends.engine import Engine, shared_length
 from stepnote.backends.onnx_engine import OnnxEngine
 from stepnote.backends.onnx_export import can_export
 from stepnote.backends.sizing import with_fitted_images
-from stepnote.backends.torch_engine import TorchEngine, has_cuda
+from stepnote.backends.torch_engine import TorchEngine
 from stepnote.backends.worker import Checkpoint, Worker
+from stepnote.devices import best_device
 from stepnote.pipeline.ports import BadReply, Floats, Message, Reply
 from stepnote.settings.schema import Role
 
@@ -92,7 +93,7 @@ class LocalChat:
 
     def _quantises(self) -> bool:
         """Any other model, and every model where there is a GPU, runs on plain transformers."""
-        return self._quantise and can_export(self._format.config()) and not has_cuda()
+        return self._quantise and can_export(self._format.config()) and best_device() == "cpu"
 
     def _load(self) -> Engine:
         if self._quantises():

@@ -1,18 +1,26 @@
 """The Speech port on faster-whisper."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from stepnote.backends.conversion import quantised_whisper
-from stepnote.backends.worker import Checkpoint, Worker, cores
+from stepnote.backends.worker import Checkpoint, Worker
+from stepnote.devices import cores
 from stepnote.document import Cue, Transcript
 from stepnote.errors import InputError
+from stepnote.hub import first_line
 from stepnote.pipeline.ports import Floats, HeardCue
+
+log = logging.getLogger(__name__)
 
 _SENTENCE_ENDS = tuple(".?!。？！")
 _PAUSE = 1.5
 _EVEN_ODDS = 0.5
+_SECOND = 16_000  # samples
 
 
 class LocalSpeech:
@@ -55,9 +63,19 @@ class LocalSpeech:
 
     @cached_property
     def _whisper(self) -> Any:
+        from ctranslate2 import get_cuda_device_count
         from faster_whisper import WhisperModel
 
         folder = str(quantised_whisper(self._model))
+        if get_cuda_device_count():
+            try:
+                model = WhisperModel(folder, device="cuda", compute_type="auto")
+                # Its CUDA libraries are not torch's, and a missing one shows only on first use.
+                model.detect_language(np.zeros(_SECOND, np.float32))
+            except (RuntimeError, ValueError) as error:
+                log.warning("Speech runs on the CPU, since the GPU failed (%s).", first_line(error))
+            else:
+                return model
         return WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=cores())
 
 

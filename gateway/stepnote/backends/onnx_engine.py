@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from stepnote.backends.engine import shared_length
-from stepnote.backends.worker import Checkpoint, cores
+from stepnote.backends.worker import Checkpoint
+from stepnote.devices import cores
 from stepnote.pipeline.ports import Floats
 
 _CHUNK = 128  # tokens read between two checkpoints, and the step by which a cache grows

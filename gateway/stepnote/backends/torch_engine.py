@@ -6,23 +6,8 @@ from typing import Any
 
 from stepnote.backends.engine import shared_length
 from stepnote.backends.worker import Checkpoint
+from stepnote.devices import best_device, number_type
 from stepnote.pipeline.ports import Floats
-
-
-def has_cuda() -> bool:
-    import torch
-
-    return torch.cuda.is_available()
-
-
-def placement() -> tuple[str, Any]:
-    """The device and number type for a model. bfloat16 is slow without instructions for it."""
-    import torch
-
-    if has_cuda():
-        return "cuda", torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
-    native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-    return "cpu", torch.bfloat16 if native else torch.float32
 
 
 def load_model(folder: Path, *, vision: bool, dtype: Any) -> Any:
@@ -44,8 +29,8 @@ class TorchEngine:
     def __init__(
         self, folder: Path, *, vision: bool, dtype: Any = None, adapter: Path | None = None
     ) -> None:
-        device, fastest = placement()
-        model = load_model(folder, vision=vision, dtype=dtype or fastest).to(device)
+        device = best_device()
+        model = load_model(folder, vision=vision, dtype=dtype or number_type(device)).to(device)
         if adapter:
             from peft import PeftModel
 

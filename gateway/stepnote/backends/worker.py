@@ -1,7 +1,6 @@
 """Runs in-process models off the event loop, one call at a time: each uses every core."""
 
 import asyncio
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -54,12 +53,3 @@ class Worker:
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
-
-
-def cores() -> int:
-    """The physical cores that this process may use: more threads than that only slow it."""
-    import psutil
-
-    physical = psutil.cpu_count(logical=False) or os.cpu_count() or 1
-    allowed = getattr(os, "sched_getaffinity", None)
-    return min(physical, len(allowed(0))) if allowed else physical

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stepnote import hub
+from stepnote.devices import has_cuda
 from stepnote.errors import InputError, ModelError
 
 DEFAULTS = {
@@ -74,4 +75,4 @@ class Models:
                 f"{self.names[role]} lacks weights that {role} needs; "
                 f"choose a model trained for it, such as {DEFAULTS[role]}."
             )
-        return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        return tokenizer, model.to("cuda" if has_cuda() else "cpu").eval()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from stepnote import hub
+from stepnote.devices import best_device
 
 
 class SentenceEncoder:
@@ -31,7 +32,7 @@ class SentenceEncoder:
     def _model(self) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        model = SentenceTransformer(str(self._locate(self.name)))
+        model = SentenceTransformer(str(self._locate(self.name)), device=best_device())
         return model.half() if model.device.type == "cuda" else model
 
 
@@ -64,5 +65,4 @@ class FrameEncoder:
         folder = self._locate(self.name)
         config = library.AutoConfig.from_pretrained(folder).vision_config
         model = library.AutoModel.from_pretrained(folder, config=config, dtype=torch.float32)
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-        return library.AutoImageProcessor.from_pretrained(folder), model.to(device).eval()
+        return library.AutoImageProcessor.from_pretrained(folder), model.to(best_device()).eval()

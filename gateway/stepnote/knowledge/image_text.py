@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from stepnote import hub
+from stepnote.devices import has_cuda
 from stepnote.knowledge.towers import OPEN_CLIP_PREFIX, OpenClipTowers, Towers, TransformersTowers
 
 _TEXTS_AT_ONCE = 128
@@ -67,6 +68,5 @@ class _Encoder:
     def _towers(self) -> Towers:
         import torch
 
-        on_gpu = torch.cuda.is_available()
         kind = OpenClipTowers if self.name.startswith(OPEN_CLIP_PREFIX) else TransformersTowers
-        return kind(self.name, *(("cuda", torch.float16) if on_gpu else ("cpu", torch.float32)))
+        return kind(self.name, *(("cuda", torch.float16) if has_cuda() else ("cpu", torch.float32)))

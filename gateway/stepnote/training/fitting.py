@@ -20,7 +20,8 @@ from trl.trainer.sft_trainer import SFTTrainer
 
 from stepnote import hub
 from stepnote.backends.chat_format import ChatFormat
-from stepnote.backends.torch_engine import has_cuda, load_model, placement
+from stepnote.backends.torch_engine import load_model
+from stepnote.devices import has_cuda, number_type
 from stepnote.errors import ModelError
 from stepnote.pipeline.job import OnProgress
 from stepnote.training.curve import write_curve
@@ -51,7 +52,7 @@ class Learner:
         self.chat = ChatFormat(base_model)
         self.recipe = recipe
         self._adapter = adapter
-        self._is_halved = placement()[1] == torch.bfloat16
+        self._is_halved = number_type("cuda" if has_cuda() else "cpu") == torch.bfloat16
 
     @cached_property
     def model(self) -> Any:
