@@ -4,10 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass
+from functools import partial
 
 from PIL.Image import Image
 
 from stepnote import hub
+from stepnote.backends.kept_vectors import kept_vectors
 from stepnote.backends.worker import Checkpoint, Worker
 from stepnote.knowledge.base import KnowledgeBase, TextEncoder
 from stepnote.knowledge.encoders import FrameEncoder, SentenceEncoder
@@ -16,7 +18,7 @@ from stepnote.knowledge.library import Library
 from stepnote.knowledge.passage import Hit
 from stepnote.knowledge.query import Query
 from stepnote.knowledge.starter_base import open_starter
-from stepnote.pipeline.ports import Embedder, Floats
+from stepnote.pipeline.ports import Embedder, Floats, ShippedTexts
 from stepnote.settings import cache_folder
 from stepnote.settings.schema import EmbedderRole, Settings
 
@@ -29,7 +31,10 @@ class LocalEmbedder:
 
     async def texts(self, texts: Sequence[str]) -> Floats:
         encoder = self.sentences
-        return await self._worker.run_model(encoder.name, lambda _: encoder.encode(texts))
+        encode = (
+            partial(kept_vectors, encoder) if isinstance(texts, ShippedTexts) else encoder.encode
+        )
+        return await self._worker.run_model(encoder.name, lambda _: encode(texts))
 
     async def images(self, images: Sequence[Image]) -> Floats:
         encoder = self.frames

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stepnote.pipeline.ports import Embedder, Floats
+from stepnote.pipeline.ports import Embedder, Floats, ShippedTexts
 
 _PROBES = 4
 
@@ -31,7 +31,7 @@ class Fitting:
     """Keeps the last classifier, since embedding its examples takes longer than a short job."""
 
     def __init__(self, texts: Sequence[str], fit: Callable[[Floats], Classifier]) -> None:
-        self._texts, self._fit = texts, fit
+        self._texts, self._fit = ShippedTexts(texts), fit
         self._last: Classifier | None = None
 
     async def on(self, embedder: Embedder) -> Classifier:

@@ -53,6 +53,12 @@ class Chat(Protocol):
         """
 
 
+class ShippedTexts(tuple[str, ...]):
+    """They come with stepnote and are no user's, so an embedder may keep their vectors."""
+
+    __slots__ = ()
+
+
 class Embedder(Protocol):
     """Gives one unit vector a row."""
 
