@@ -63,6 +63,8 @@ def test_a_schools_own_base_is_built_searched_and_cited(stepnote, server):
     assert [(step.start, step.end) for step in document.steps] == [(5, 10), (10, 18), (26, 29)]
     for step, subject in zip(document.steps, SUBJECTS, strict=True):
         assert subject in step.instruction and step.instruction in table.stdout
+    early = table.stderr.partition("Wrote")[0]
+    assert f"0:26 {document.steps[2].instruction} (It has a safety note" in early
     [source] = document.steps[2].safety.sources
     assert (source.quote, source.credit) == (rule, "École Curie")
     assert all(text in table.stdout for text in ("紫甘蓝 [dye]", "0:26-0:29", rule))

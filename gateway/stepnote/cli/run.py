@@ -17,12 +17,12 @@ from stepnote.annotator.wiring import Backends
 from stepnote.cli.console import Progress, complain
 from stepnote.cli.export import media_of, write_export
 from stepnote.cli.files import make_folder, refuse_folder
-from stepnote.cli.table import print_document, print_steps
+from stepnote.cli.table import preview, print_document, print_steps
 from stepnote.document import Document
 from stepnote.errors import InputError, ModelError
 from stepnote.exports import FORMATS, Format, get_format
 from stepnote.pipeline.assembly import finished_steps
-from stepnote.pipeline.records import Record
+from stepnote.pipeline.records import Finished, Record
 
 log = logging.getLogger(__name__)
 
@@ -84,10 +84,16 @@ async def _run_all(
 async def _run_one(inputs: Inputs, backends: Backends, folder: Path) -> Document:
     records: list[Record] = []
     trace = Trace(folder / f"{inputs.files.video.stem}.trace.jsonl")
+
+    def on_record(record: Record) -> None:
+        records.append(record)
+        if isinstance(record, Finished):
+            complain(preview(record.step))
+
     try:
         with Progress() as progress:
             return await run_video(
-                inputs, backends, trace=trace, on_progress=progress, on_record=records.append
+                inputs, backends, trace=trace, on_progress=progress, on_record=on_record
             )
     except (asyncio.CancelledError, ModelError):
         if steps := finished_steps([record for record in records if not record.failed]):

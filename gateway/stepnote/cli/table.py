@@ -21,6 +21,15 @@ def print_document(document: Document) -> None:
     console.print(Text(DRAFT_NOTICE, "dim"))
 
 
+def preview(step: Step) -> str:
+    """One line, for while the other steps are written. It never hides that there is a warning."""
+    pending = [
+        name for name, has in (("a safety note", step.safety), ("a flag", step.flags)) if has
+    ]
+    warning = f" (It has {' and '.join(pending)}.)" if pending else ""
+    return f"{clock(step.start)} {_headline(step)}{warning}"
+
+
 def print_steps(steps: Sequence[Step], *, stderr: bool = False) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     table.add_column("#", justify="right")
@@ -29,8 +38,7 @@ def print_steps(steps: Sequence[Step], *, stderr: bool = False) -> None:
     first_given: dict[str, str] = {}
     for step in steps:
         number = step.id.removeprefix("s")
-        label = f"{kind_label(step)}: " if kind_label(step) else ""
-        lines = [Text(label + one_line(step.instruction or FAILED_STEP), "bold")]
+        lines = [Text(_headline(step), "bold")]
         if step.safety:
             first = first_given.setdefault(step.safety.text, number)
             repeated = Text.assemble(("Safety: ", "red"), f"as in step {first}.")
@@ -40,6 +48,11 @@ def print_steps(steps: Sequence[Step], *, stderr: bool = False) -> None:
         lines += [Text.assemble(("Check: ", "yellow"), one_line(f.message)) for f in step.flags]
         table.add_row(number, f"{clock(step.start)}-{clock(step.end)}", Text("\n").join(lines))
     Console(stderr=stderr).print(table)
+
+
+def _headline(step: Step) -> str:
+    label = f"{kind_label(step)}: " if kind_label(step) else ""
+    return label + one_line(step.instruction or FAILED_STEP)
 
 
 def _note(label: str, colour: str, note: Note) -> Text:
