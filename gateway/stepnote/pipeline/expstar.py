@@ -25,7 +25,7 @@ _DRAWN = 2  # of the top K, where no model judges them
 
 @dataclass
 class Findings:
-    retrieval_odds: float
+    retrieval_odds: float | None = None  # None if RET was not asked
     retrieved: bool = False
     relevant: dict[NoteKind | None, list[Hit]] = field(default_factory=dict)
     judgements: list[Judgement] = field(default_factory=list)
@@ -73,12 +73,17 @@ class Commentator:
         """The paper's Algorithm 2, up to the set of relevant passages.
 
         `may_apply` is a cheap test that spares the model passages which cannot be relevant.
+        RET is not asked where its answer would change nothing.
         """
-        prompts = self.settings.prompts
-        findings = Findings(await self._retrieval_odds(procedure))
-        findings.retrieved = must_retrieve or findings.retrieval_odds >= prompts.retrieve.threshold
-        for query in queries if findings.retrieved else ():
-            hits = await self._top_k(query, may_apply)
+        prompts, findings = self.settings.prompts, Findings(retrieved=must_retrieve)
+        found = None
+        if may_apply and not self.settings.retriever.model:  # text alone costs less than RET
+            found = [await self._top_k(query, may_apply) for query in queries]
+        if not must_retrieve and (found is None or any(found)):
+            findings.retrieval_odds = await self._retrieval_odds(procedure)
+            findings.retrieved = findings.retrieval_odds >= prompts.retrieve.threshold
+        for place, query in enumerate(queries if findings.retrieved else ()):
+            hits = found[place] if found else await self._top_k(query, may_apply)
             odds = await self._judge(procedure, query, hits)
             judged = list(zip(hits, odds, strict=True))
             leeway = self.settings.tuning.safety_leeway if query.kind == "safety" else 0
