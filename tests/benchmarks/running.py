@@ -32,9 +32,9 @@ class Measured:
     document: dict
 
 
-def run(video, folder, variables, *flags):
+def run(video, folder, variables, *flags, program="stepnote"):
     own = {n: v for n, v in os.environ.items() if n == "STEPNOTE_CACHE" or "STEPNOTE_" not in n}
-    command = [sys.executable, "-m", "stepnote", "run", video, "-o", folder, *flags]
+    command = [sys.executable, "-m", program, "run", video, "-o", folder, *flags]
     trace, log = folder / f"{video.stem}.trace.jsonl", folder.with_suffix(".log")
     began, peak, first = time.perf_counter(), 0, None
     with log.open("wb") as output:
