@@ -2,7 +2,8 @@
 
 python -m tests.benchmarks.stills VIDEO...
 
-No model runs. Algorithm 1 makes its most calls if every description is new, and its fewest if none is.
+No model runs. Algorithm 1 makes its most calls if every description is new, and its fewest if
+none is.
 """
 
 import asyncio
