@@ -38,7 +38,7 @@ def test_a_job_uses_only_an_adapter_of_its_own_tenant(make_site, models, tmp_pat
         before = len(models.chat.requests)
         document = api.document(api.finished("The same video", options={"adapter": adapter}))
         asked = [r for r in models.chat.requests[before:] if r.is_chat]
-        assert {r.body["model"] for r in asked if r.question.name == "retrieve"} == {model}
+        assert {r.body["model"] for r in asked if r.question.name == "procedure"} == {model}
         assert document["run"]["models"]["expstar"].endswith(model)
 
     other = site.tenant()

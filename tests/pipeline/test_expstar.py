@@ -153,6 +153,6 @@ def test_with_no_relevant_passage_no_note_is_written():
 def test_history_is_the_last_few_instructions_and_never_a_later_one():
     things = ["jug", "spoon", "bowl", "plate"]
     chat = judge(NO, [])
-    commentary(chat, [f"Rinse the {thing}." for thing in things])
+    commentary(chat, [f"Rinse the sugar off the {thing}." for thing in things])
     recalled = [[t for t in things if t in asked["history"]] for asked in chat.asked("retrieve")]
     assert recalled == [[], ["jug"], ["jug", "spoon"], ["spoon", "bowl"]]
