@@ -32,7 +32,7 @@ from stepnote.jobs.requests import JobRequest
 
 _EVERYWHERE = (
     *("malformed_request", "unauthorized", "forbidden", "too_large", "invalid_request"),
-    *("rate_limited", "unavailable"),
+    *("rate_limited", "unavailable", "storage_full"),
 )
 
 

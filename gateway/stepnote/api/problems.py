@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from stepnote.jobs.errors import REFUSALS, Refusal, StoreUnavailable
+from stepnote.jobs.errors import REFUSALS, Refusal, StoreFull, StoreUnavailable
 from stepnote.jobs.requests import describe
 
 log = logging.getLogger(__name__)
@@ -63,12 +63,14 @@ def _as_refusal(error: Exception) -> Refusal:
             return error.__cause__
         unreadable = ("malformed_request", "The body cannot be read; send it whole, as UTF-8.")
         return Refusal(*_PLAIN_ERRORS.get(getattr(error, "status_code", 400), unreadable))
+    if isinstance(error, StoreFull) or (
+        isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    ):
+        log.error("A request found no room: %s", error)
+        return Refusal("storage_full", "The server's disk is full; tell its operator.")
     if isinstance(error, StoreUnavailable):
         log.warning("%s", error)
         return Refusal("unavailable", "A store does not answer; send this again.", retry_after=2)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        log.error("The disk is full: %s", error)
-        return Refusal("storage_full", "The server's disk is full; tell its operator.")
     log.error("A request failed.", exc_info=error)
     return Refusal("internal_error", "The server failed; its operator will find why in its log.")
 

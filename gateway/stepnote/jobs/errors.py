@@ -52,5 +52,9 @@ class StoreUnavailable(StepnoteError):
     """The database or the bucket did not answer, or refused us."""
 
 
+class StoreFull(StoreUnavailable):
+    """The database has no room for a write. It can still be read."""
+
+
 def not_found(what: str) -> Refusal:
     return Refusal("not_found", f"There is no such {what}; check its id, and the key that you use.")

@@ -1,6 +1,7 @@
 """Work on a video in another process, which can crash or be killed and harm nothing."""
 
 import asyncio
+import errno
 import json
 import os
 import sys
@@ -43,6 +44,8 @@ async def _run(seconds: float, task: str, *files: Path) -> Any:
     answer = json.loads(output) if child.returncode == 0 else {"refused": _UNREADABLE}
     if "refused" in answer:
         raise Refusal("invalid_input", answer["refused"])
+    if "errno" in answer:
+        raise OSError(answer["errno"], os.strerror(answer["errno"]))
     return answer["result"]
 
 
@@ -65,6 +68,10 @@ def _main(task: str, *names: str) -> dict[str, object]:
         return {"result": tasks[task](*files)}
     except InputError as error:
         return {"refused": str(error).replace(str(files[0]), "The video")}
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        return {"errno": error.errno}  # no fault of the video's
 
 
 def _end_with_the_parent(parent: int) -> None:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from stepnote.jobs.deployment import Deployment
-from stepnote.jobs.errors import Refusal, StoreUnavailable
+from stepnote.jobs.errors import Refusal, StoreFull, StoreUnavailable
 from stepnote.jobs.idempotency import Once
 from stepnote.jobs.ids import new_id
 from stepnote.jobs.store.database import TenantTransaction
@@ -60,10 +60,19 @@ def staged(deployment: Deployment, file: Path, kind: str = "video") -> Iterator[
         yield blob_id
     finally:
         with suppress(StoreUnavailable):  # then its day will come
-            with deployment.database.transaction(writes=True) as tx:
-                is_left = tx.run(trash.update().where(trash.c.key == key).values(due_at=0))
-            if is_left:
-                empty_trash(deployment)
+            _remove_unless_kept(deployment, key)
+
+
+def _remove_unless_kept(deployment: Deployment, key: str) -> None:
+    is_left = 0
+    try:
+        with deployment.database.transaction(writes=True) as tx:
+            is_left = tx.run(trash.update().where(trash.c.key == key).values(due_at=0))
+    except StoreFull:
+        if is_left:  # it may be this very file that fills the disk
+            deployment.blobs.delete(key)
+    if is_left:
+        empty_trash(deployment)
 
 
 def keep(tx: TenantTransaction, blob_id: str) -> None:
@@ -126,5 +135,6 @@ def empty_trash(deployment: Deployment) -> None:
         except (StoreUnavailable, OSError) as error:
             log.warning("A deleted video is still stored: %s", error)
             return
-        with deployment.database.transaction(writes=True) as tx:
+        # On a full disk, removing the next file is what makes room.
+        with suppress(StoreFull), deployment.database.transaction(writes=True) as tx:
             tx.run(trash.delete().where(trash.c.key == row.key))

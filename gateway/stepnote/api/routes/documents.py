@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Query, Response
@@ -59,14 +58,13 @@ def get_document(
         raise Refusal("invalid_request", str(error)) from None
     previews = previews_of(stores, caller.tenant, job_id)
     with ExitStack() as stack:
-        file = stack.enter_context(stores.scratch.folder()) / "export"
-        exporting.export(
-            stores, document, previews, kind, link=video, h5p_version=h5p_version, target=file
+        file = exporting.export(
+            stores, document, previews, kind, link=video, h5p_version=h5p_version, files=stack
         )
         name = re.sub(r"\W+", "-", document.title).strip("-")[:60] or "video"
         headers = {
             "ETag": f'"{number}"',
-            "Content-Length": str(file.stat().st_size),
+            "Content-Length": str(file.tell()),
             "Content-Disposition": f"inline; filename*=UTF-8''{quote(name + kind.suffix)}",
             "Content-Security-Policy": _INERT,
         }
@@ -74,8 +72,9 @@ def get_document(
     return StreamingResponse(chunks, media_type=kind.media_type, headers=headers)
 
 
-def _read_then_remove(path: Path, cleanup: ExitStack) -> Iterator[bytes]:
-    with cleanup, path.open("rb") as file:
+def _read_then_remove(file: BinaryIO, cleanup: ExitStack) -> Iterator[bytes]:
+    with cleanup:
+        file.seek(0)
         while chunk := file.read(_CHUNK):
             yield chunk
 

@@ -13,7 +13,7 @@ from stepnote.jobs.views import Video
 
 router = APIRouter(prefix="/videos", tags=["Videos"])
 
-UPLOAD_REFUSALS = ("invalid_input", "video_too_long", "idempotency_key_reused", "storage_full")
+UPLOAD_REFUSALS = ("invalid_input", "video_too_long", "idempotency_key_reused")
 
 
 @router.post(

@@ -1,7 +1,8 @@
 """Writes a job's document in any format, with its stored video and stills."""
 
 import io
-from pathlib import Path
+from contextlib import ExitStack
+from typing import BinaryIO
 
 from PIL import Image
 
@@ -21,22 +22,25 @@ def export(
     *,
     link: str | None,
     h5p_version: str,
-    target: Path,
-) -> None:
-    """The video is put beside `target`, if the format embeds it."""
+    files: ExitStack,
+) -> BinaryIO:
+    """Gives it open, at its end. Only what holds the video needs room on the disk."""
 
     def picture(seconds: float) -> Image.Image:
         if not (still := previews and previews.still(deployment, seconds)):
             raise InputError("There is no picture.")
         return Image.open(io.BytesIO(still))
 
-    video = target.with_name("video")
-    if has_file := bool(kind.embeds_video and previews and not link):
-        assert previews
+    video = None
+    out: BinaryIO = io.BytesIO()
+    if kind.embeds_video and previews and not link:
+        video = files.enter_context(deployment.scratch.folder()) / "video"
         deployment.blobs.copy_to(previews.key, video)
-    media = Media(link, video if has_file else None, picture if previews else None, h5p_version)
+        out = files.enter_context(video.with_name("export").open("w+b"))
     try:
-        with target.open("wb") as out:
-            kind.write(document, media, out)
+        kind.write(document, Media(link, video, picture if previews else None, h5p_version), out)
     except InputError as error:
-        raise Refusal("cannot_export", str(error).replace(str(video), "The video")) from None
+        message = str(error).replace(str(video), "The video") if video else str(error)
+        raise Refusal("cannot_export", message) from None
+    out.seek(0, io.SEEK_END)
+    return out

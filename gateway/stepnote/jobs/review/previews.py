@@ -59,7 +59,7 @@ class PreviewMaker:
         with self._deployment.scratch.folder() as folder:
             try:
                 await isolated.write_playable(self._file, folder / "copy.mp4", duration)
-            except Refusal as error:  # the steps are worth having without it
+            except (Refusal, OSError) as error:  # the steps are worth having without it
                 log.warning("%s has no copy for browsers: %s", self._video_id, error)
                 return
             details = {"type": "video/mp4", "is_copy": True}

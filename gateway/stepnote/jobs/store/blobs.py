@@ -43,10 +43,13 @@ class Folder:
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = Path(f"{target}.partial")
         partial.unlink(missing_ok=True)
-        _link_or_copy(file, partial)
-        with partial.open("r+b") as written:
-            os.fsync(written.fileno())
-        partial.replace(target)
+        try:
+            _link_or_copy(file, partial)
+            with partial.open("r+b") as written:
+                os.fsync(written.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
 
     def size(self, key: str) -> int:
         with suppress(OSError):

@@ -11,7 +11,7 @@ import sqlalchemy as sql
 from sqlalchemy import exc
 from sqlalchemy.dialects import postgresql, sqlite
 
-from stepnote.jobs.errors import StoreUnavailable, not_found
+from stepnote.jobs.errors import StoreFull, StoreUnavailable, not_found
 from stepnote.jobs.ids import is_id
 from stepnote.jobs.store.tables import tenants
 
@@ -23,6 +23,7 @@ _PROMPT_TRANSACTIONS = (
     "-c idle_in_transaction_session_timeout=15s -c tcp_user_timeout=15s -c lock_timeout=30s"
 )
 _LOCK_NOT_AVAILABLE = "55P03"
+_DISK_FULL = ("53100", "SQLITE_FULL")
 
 
 class Busy(StoreUnavailable):
@@ -107,12 +108,7 @@ class Database:
             with self.engine.connect() as opened, opened.execution_options(writes=writes).begin():
                 yield opened
         except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as e:
-            cause = str(getattr(e, "orig", e)).strip().partition("\n")[0]
-            is_locked = getattr(getattr(e, "orig", e), "sqlstate", None) == _LOCK_NOT_AVAILABLE
-            raise (Busy if is_locked else StoreUnavailable)(
-                f"The database cannot be used ({cause}); check that it runs and has room, "
-                "and check STEPNOTE_DATABASE__URL."
-            ) from e
+            raise _explained(getattr(e, "orig", e)) from e
 
     @contextmanager
     def transaction(self, *, writes: bool = False) -> Iterator[Transaction]:
@@ -144,6 +140,17 @@ class Database:
                 connection.cursor().execute("pragma wal_checkpoint(truncate)")
             finally:
                 connection.close()
+
+
+def _explained(error: object) -> StoreUnavailable:
+    cause = str(error).strip().partition("\n")[0]
+    code = getattr(error, "sqlstate", None) or getattr(error, "sqlite_errorname", None)
+    if code in _DISK_FULL:
+        return StoreFull(f"The database's disk is full ({cause}); make room on it.")
+    return (Busy if code == _LOCK_NOT_AVAILABLE else StoreUnavailable)(
+        f"The database cannot be used ({cause}); check that it runs and has room, "
+        "and check STEPNOTE_DATABASE__URL."
+    )
 
 
 def _postgresql(url: str) -> sql.Engine:

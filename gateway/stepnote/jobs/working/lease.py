@@ -6,12 +6,13 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import TypeVar
 
 from stepnote.backends.oversight import Overseer
 from stepnote.errors import without_addresses
 from stepnote.jobs.deployment import Deployment
-from stepnote.jobs.errors import StoreUnavailable
+from stepnote.jobs.errors import StoreFull, StoreUnavailable
 from stepnote.jobs.monitoring.watching import Watch
 from stepnote.jobs.store.database import Row, TenantTransaction
 from stepnote.jobs.store.tables import jobs
@@ -77,6 +78,14 @@ class Lease(Overseer):
                 return write(tx, row)
 
         return self._patiently(attempt)
+
+    def settle(self, write: Callable[[TenantTransaction, Row], object]) -> None:
+        """For an attempt's last write, which waits for room too. Its files are gone by then."""
+        while True:
+            with suppress(StoreFull):
+                self.change(write)
+                return
+            self._pause()
 
     def on_progress(self, stage: str, done: float, total: float) -> None:
         self.stage, self._fraction = stage, min(max(done / total, 0), 1) if total else 0
@@ -145,6 +154,11 @@ class Lease(Overseer):
         while True:
             try:
                 return attempt()
+            except StoreFull:  # to wait would keep the job's own frames on that disk
+                raise
             except StoreUnavailable:
-                if self._abandoned.wait(0.5):
-                    raise LeaseLost from None
+                self._pause()
+
+    def _pause(self) -> None:
+        if self._abandoned.wait(0.5):
+            raise LeaseLost from None

@@ -57,7 +57,7 @@ async def run_job(lease: Lease, models: SharedModels) -> None:
             if is_done:
                 work.result()
             else:
-                await asyncio.to_thread(lease.change, setbacks.put_back)
+                await asyncio.to_thread(lease.settle, setbacks.put_back)
         except LeaseLost:
             log.info("%s is no longer this worker's, so it writes no more of it.", lease.job.id)
 
@@ -69,7 +69,7 @@ async def _attempt(lease: Lease, models: SharedModels) -> None:
         raise
     except Exception as error:
         tracing.note_failure(error)
-        await asyncio.to_thread(lease.change, _after(error, lease))
+        await asyncio.to_thread(lease.settle, _after(error, lease))
 
 
 async def _annotate(lease: Lease, models: SharedModels) -> _Outcome:
