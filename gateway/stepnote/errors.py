@@ -1,6 +1,9 @@
 """The errors that stepnote raises. Each message names the cause and the remedy."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class StepnoteError(Exception):
@@ -18,3 +21,14 @@ class ModelError(StepnoteError):
 def without_addresses(cause: object) -> str:
     """For a document or a tenant: where the model servers run is the operator's business."""
     return re.sub(r" at (?:https?|grpcs?)://\S*[^\s,;:.)]", "", str(cause))
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A failed write does not say where it failed, and the user must know which disk is full."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename is None:
+            error.filename = str(path)
+        raise

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 
 import pytest
@@ -118,3 +119,28 @@ def test_a_reader_that_has_had_enough_gets_no_complaint(stepnote):
     with stepnote.start("inspect", "video.mp4", PYTHONUNBUFFERED="") as process:
         process.stdout.close()
         assert process.stderr.read() == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("export done.json --format html -o kept.txt", "kept.txt"),
+        ("inspect video.mp4 --frame 6 --frame-file kept.png", "kept.png"),
+        ("run video.mp4 --no-speech", "stepnote-"),
+    ],
+)
+def test_a_full_disk_is_named_and_leaves_every_file_as_it_was(stepnote, line, named):
+    resource = pytest.importorskip("resource")
+    for name in ("kept.txt", "kept.png"):
+        stepnote.write(name, "earlier")
+    before = {file: file.read_bytes() for file in stepnote.folder.iterdir()}
+
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+    with stepnote.start(*line.split(), before=fill, PYTHONDONTWRITEBYTECODE="1") as process:
+        result = stepnote.finish(process)
+    assert result.returncode == 1
+    assert re.match(rf"There is no room for \S*{named}", result.stderr.splitlines()[-1])
+    assert {file: file.read_bytes() for file in stepnote.folder.iterdir()} == before
+    assert not list(stepnote.temporary.iterdir())

@@ -14,6 +14,7 @@ from stepnote.annotator.trace import run_key
 from stepnote.annotator.wiring import Backends
 from stepnote.backends.worker import Checkpoint, Worker
 from stepnote.document import Document, Run
+from stepnote.errors import naming
 from stepnote.media.decode import Recording, decode
 from stepnote.media.lettering import Lettering
 from stepnote.media.voice import find_speech
@@ -135,7 +136,8 @@ async def _read(
 
     reader = Worker()
     try:
-        return await reader.run(work)
+        with naming(folder):
+            return await reader.run(work)
     finally:
         # It must have stopped writing before the folder is removed.
         await asyncio.to_thread(reader.close)

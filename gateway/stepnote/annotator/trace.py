@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from stepnote.annotator.inputs import Inputs
+from stepnote.errors import naming
 from stepnote.knowledge.starter_base import starter_fingerprint
 from stepnote.media import ocr
 from stepnote.pipeline.records import Record
@@ -61,7 +62,8 @@ class Trace:
         header = json.dumps({"key": key}).encode() + b"\n"
         lines = self._path.read_bytes().splitlines(keepends=True) if self._path.exists() else []
         if lines[:1] != [header]:
-            self._path.write_bytes(header)
+            with naming(self._path):
+                self._path.write_bytes(header)
             return []
         records = []
         for line in lines[1:]:
@@ -75,5 +77,5 @@ class Trace:
 
     def append(self, record: Record) -> None:
         if not record.failed:
-            with self._path.open("ab") as file:
+            with naming(self._path), self._path.open("ab") as file:
                 file.write(_RECORD.dump_json(record) + b"\n")

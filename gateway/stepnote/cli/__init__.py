@@ -1,5 +1,6 @@
 """The `stepnote` command. Exit 0 is success, 2 is bad input or usage, 1 is any other failure."""
 
+import errno
 import importlib
 import io
 import os
@@ -10,6 +11,8 @@ from types import FrameType
 
 from stepnote.cli.arguments import parse
 from stepnote.errors import InputError, StepnoteError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,6 +53,11 @@ def _as_ctrl_c(number: int, frame: FrameType | None) -> None:
 def _explained(error: Exception) -> str:
     if isinstance(error, StepnoteError):
         return str(error)
+    if isinstance(error, OSError) and error.errno in _NO_ROOM and error.filename:
+        return (
+            f"There is no room for {error.filename} ({error.strerror}); free some space there, "
+            "then run again. Set TMPDIR to move the temporary files to another disk."
+        )
     if isinstance(error, OSError):
         return f"A file could not be read or written ({error}); check the disk's space and rights."
     return f"stepnote failed unexpectedly ({error!r}); run again with --debug, and report it."

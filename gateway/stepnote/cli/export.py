@@ -1,7 +1,6 @@
 """`stepnote export`."""
 
 import logging
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -9,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from stepnote.cli.files import link_to, make_folder, refuse_folder, refuse_to_overwrite
+from stepnote.cli.files import link_to, refuse_to_overwrite, whole_file
 from stepnote.document import Document
 from stepnote.errors import InputError
 from stepnote.exports import Format, Media, get_format
@@ -64,20 +63,8 @@ def write_export(
     before_replacing: Callable[[Path], None] = lambda new: None,
 ) -> None:
     """Write whole or not at all, and without holding a video in memory."""
-    refuse_folder(path)
-    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-        with path.open("wb") as device:
-            _write_stream(device, kind, document, media)
-        return
-    make_folder(path.parent)
-    partial = path.resolve().with_name(f".stepnote-{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            kind.write(document, media, file)
-        before_replacing(partial)
-        partial.replace(path.resolve())
-    finally:
-        partial.unlink(missing_ok=True)
+    with whole_file(path, before_replacing) as file:
+        _write_stream(file, kind, document, media)
 
 
 def _write_stream(stream: BinaryIO, kind: Format, document: Document, media: Media) -> None:

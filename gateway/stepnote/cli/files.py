@@ -2,9 +2,12 @@
 
 import os
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
-from stepnote.errors import InputError
+from stepnote.errors import InputError, naming
 
 
 def make_folder(folder: Path) -> None:
@@ -23,20 +26,30 @@ def refuse_folder(path: Path) -> None:
         raise InputError(f"{path} is a folder, so no file can go there; write somewhere else.")
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+@contextmanager
+def whole_file(
+    path: Path, before_replacing: Callable[[Path], None] = lambda new: None
+) -> Iterator[BinaryIO]:
+    """What is written takes the place of `path` only once it is complete."""
     refuse_folder(path)
-    data = content.encode() if isinstance(content, str) else content
     if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-        path.write_bytes(data)
+        with naming(path), path.open("wb") as device:
+            yield device
         return
     make_folder(path.parent)
-    path = path.resolve()
-    partial = path.with_name(f".stepnote-{os.getpid()}.partial")
+    partial = path.resolve().with_name(f".stepnote-{os.getpid()}.partial")
     try:
-        partial.write_bytes(data)
-        partial.replace(path)
+        with naming(path), partial.open("wb") as file:
+            yield file
+        before_replacing(partial)
+        partial.replace(path.resolve())
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    with whole_file(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
 
 
 def refuse_to_overwrite(output: Path, *inputs: Path | None) -> None:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 
 import av
@@ -127,8 +128,9 @@ class _Album:
         else:
             number, self._stored = len(self.times), frame
             self._screen = self._screen or Screen(self._stream, frame, self._longest_side)
-            file = _picture_file(self._folder, number)
-            self._screen.show(frame).save(file, quality=_JPEG_QUALITY)
+            jpeg = BytesIO()  # given a file, Pillow overlooks a write that a full disk cuts short
+            self._screen.show(frame).save(jpeg, "JPEG", quality=_JPEG_QUALITY)
+            _picture_file(self._folder, number).write_bytes(jpeg.getbuffer())
         self.times.append(round(time, 6))
         self.pictures.append(number)
 
