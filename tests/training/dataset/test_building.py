@@ -60,6 +60,21 @@ def test_the_document_says_that_a_model_wrote_it(school):
     assert drying.flags == []
 
 
+@pytest.mark.parametrize(
+    ("written", "flags"),
+    [
+        ("Dry this one.", []),
+        ("Dry one flask.", ["number_not_heard"]),
+        ("Dry that one liter flask.", ["number_not_heard"]),
+    ],
+)
+def test_one_as_a_pronoun_is_no_unheard_number(school, written, flags):
+    film("videos/acid")
+    school.answers["group"] = lambda _: {"groups": [group(1, 3, "Pour."), group(4, 4, written)]}
+    school.build()
+    assert [flag.code for flag in read_document(document_file()).steps[1].flags] == flags
+
+
 def test_a_video_without_subtitles_is_heard_and_only_once(school, monkeypatch):
     monkeypatch.setenv("STEPNOTE_SPEECH__URL", school.server.url)
     monkeypatch.setattr(building, "find_speech", lambda recording: [(0.0, 4.0)])

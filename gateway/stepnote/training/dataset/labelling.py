@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pydantic import BaseModel, Field
 
 from stepnote.document import Cue, Document, Note, Notice, Run, Source, Step, Transcript
-from stepnote.pipeline.english.words import numbers
+from stepnote.pipeline.english.words import numbers, quantities
 from stepnote.training.dataset import prompts
 from stepnote.training.dataset.correcting import correct
 from stepnote.training.dataset.grouping import Group, group
@@ -18,6 +18,7 @@ from stepnote.training.dataset.steps import narration_of
 _STEPS_AT_ONCE = 25
 _TAIL = 3.0  # seconds for which an action may outlast its words
 _NO_NOTE = re.compile(r"(?i)\W*(?:none|null|n/?a|not (?:needed|applicable))?\W*")
+_PRONOUN = re.compile(r"(?i)\b(?:this|that|each|which|other) one\b")
 
 
 class _Notes(BaseModel):
@@ -69,10 +70,16 @@ def _step(name: str, found: Group, fragments: Sequence[Cue], duration: float) ->
         procedure=found.procedure,
     )
     spoken = numbers(" ".join(cue.text for cue in own))
-    if new := [n for n in numbers(f"{step.instruction} {step.procedure}") if n not in spoken]:
+    if new := [n for n in _stated_numbers(step) if n not in spoken]:
         message = f"The number {new[0]} was not heard in this step. Check it."
         step.flags.append(Notice(code="number_not_heard", message=message))
     return step
+
+
+def _stated_numbers(step: Step) -> list[str]:
+    """There is none in "this one leaks", and there is in "this one molar acid"."""
+    text = f"{step.instruction} {step.procedure}"
+    return [*numbers(_PRONOUN.sub("it", text)), *(number for number, _ in quantities(text))]
 
 
 async def _add_notes(
