@@ -137,7 +137,7 @@ def test_sigterm_mid_job_loses_no_finished_step(site, models):
     assert total(waiting, "stepnote_queue_age_seconds") > 0
 
     site.local.restart("worker")
-    after = api.wait(before)
+    after = api.wait(before, seconds=300)  # a new worker has its examples embedded again
     assert (after["status"], after["tries"]) == ("succeeded", 0)
     assert [step["instruction"] for step in after["steps"]] == lesson.LINES
     later = {q["narration"] or q["procedure"] for q in models.questions(title)[asked:]}
