@@ -20,7 +20,8 @@ _JOBS_A_ROUND = 300  # a round has each fault once
 _SETTINGS = {"JOBS__LEASE": 15, "JOBS__WEBHOOK_PAUSES": "0.2,0.2,0.5,1,2,4"}
 
 
-def run_drill(folder, jobs, seed, *, workers=3):
+def run_drill(folder, jobs, seed, *, workers=3, without=()):
+    """`without` names faults to leave out."""
     with (
         Stores() as stores,
         FakeModels() as models,
@@ -33,6 +34,7 @@ def run_drill(folder, jobs, seed, *, workers=3):
         traffic = Traffic(site, platform, seed)
         faults = Faults(site, models, traffic, witness)
         plan = _plan(faults, max(jobs // _JOBS_A_ROUND, 1), random.Random(seed))
+        plan = [fault for fault in plan if fault.__name__ not in without]
         for number, fault in enumerate(plan):
             waves = len(plan) - number
             # Each fault sends one job of its own.

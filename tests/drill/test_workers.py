@@ -73,7 +73,11 @@ def test_a_killed_program_leaves_no_orphan_and_a_restart_finishes_the_job(make_s
         program.start() if site.stores else site.start_api()
 
 
-@pytest.mark.parametrize("with_its_children", [False, True])
+@pytest.mark.parametrize(  # tests/deploy signals a cluster's worker alone
+    ("make_site", "with_its_children"),
+    [("embedded", False), ("embedded", True), ("cluster", True)],
+    indirect=["make_site"],
+)
 def test_sigterm_gives_the_job_back_with_its_steps_and_tries(make_site, models, with_its_children):
     site = make_site(JOBS__LEASE=_AN_HOUR)
     program = site.workers[0] if site.stores else site.api

@@ -12,6 +12,7 @@ import sqlalchemy as sql
 from botocore.exceptions import ClientError
 
 from stepnote.jobs.store.database import Database
+from stepnote.jobs.store.migrating import migrate
 from stepnote.jobs.store.tables import metadata
 from stepnote.jobs.tenants import create_key
 from tests.stack import lesson
@@ -47,9 +48,9 @@ class Site:
         self._clients = []
 
     def __enter__(self):
-        if self.stores:
-            migrated = self.run("migrate")
-            assert migrated.returncode == 0, migrated.stderr
+        if self.stores:  # as `stepnote migrate` does, without the seconds that it takes to start
+            migrate(self.database)
+            self.stores.s3.create_bucket(Bucket=self._bucket)
         try:
             for worker in self.workers:
                 worker.start()
