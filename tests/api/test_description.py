@@ -14,6 +14,7 @@ CHECKS = (
     "response_schema_conformance"
 )
 EXAMPLES = os.environ.get("FUZZ_EXAMPLES", "8")
+_IS_THOROUGH = "FUZZ_EXAMPLES" in os.environ
 
 
 def test_the_page_loads_nothing_from_elsewhere(sites):
@@ -47,8 +48,11 @@ def test_schemathesis_finds_no_fault(make_site, tmp_path):
     ids = f'job_id = "{job["id"]}"\nbatch_id = "{batch["id"]}"\nif-match = "1"'
     (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{ids}\n")
 
+    # Its walk over every boundary value is most of the time, and PostgreSQL is the stricter store.
+    phases = "examples,coverage,fuzzing" if site.stores or _IS_THOROUGH else "examples,fuzzing"
+
     def fuzz(selection):
-        options = f"--checks {CHECKS} --phases examples,coverage,fuzzing --seed 1 -n {EXAMPLES}"
+        options = f"--checks {CHECKS} --phases {phases} --seed 1 -n {EXAMPLES}"
         fuzzer = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/openapi.json"]
         fuzzer += [*f"{options} {selection}".split(), "-H", f"Authorization: Bearer {api.key}"]
         result = subprocess.run(fuzzer, cwd=tmp_path, capture_output=True, encoding="utf-8")

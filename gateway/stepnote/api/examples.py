@@ -123,7 +123,14 @@ LINKS = {
 _STREAM = (
     f"id: 7\nevent: step\ndata: {json.dumps(_STEP)}\n\nevent: job\ndata: {json.dumps(_JOB)}\n\n"
 )
-EVENTS = _answer("Server-sent events.", {"text/event-stream": {"example": _STREAM}})
+_EVENT = {
+    "type": "object",
+    "description": "Each event. Its data is a step or a job, as JSON.",
+    "properties": {name: {"type": "string"} for name in ("id", "event", "data")},
+}
+EVENTS = _answer(
+    "Server-sent events.", {"text/event-stream": {"schema": _EVENT, "example": _STREAM}}
+)
 _RESULT = json.dumps(_JOB | {"status": "succeeded", "steps": None, "document": _DOCUMENT})
 RESULTS = _answer("One row a line.", {"application/x-ndjson": {"example": f"{_RESULT}\n"}})
 EXPORTS = _answer(
