@@ -41,7 +41,7 @@ async def _run(seconds: float, task: str, *files: Path) -> Any:
         if child.returncode is None:
             child.kill()
             await child.wait()
-    answer = json.loads(output) if child.returncode == 0 else {"refused": _UNREADABLE}
+    answer: Any = json.loads(output) if child.returncode == 0 else {"refused": _UNREADABLE}
     if "refused" in answer:
         raise Refusal("invalid_input", answer["refused"])
     if "errno" in answer:
