@@ -57,3 +57,31 @@ def test_what_is_said_between_the_steps_is_not_lost_without_a_word():
     assert document.steps[0].safety.text == warning
     [left_out] = document.warnings
     assert left_out.code == "narration_outside_steps" and "Unplug" in left_out.message
+
+
+def across_three_steps(said):
+    steps = [Span(start=start, end=start + 3) for start in (0, 3, 6)]
+    given = {"title": "A lesson", "notes": False, "transcript": transcript_of((0, 9, said))}
+    return document_of(make_job(FakeFootage(9), steps=steps, **given)).steps
+
+
+def test_a_sentence_of_orders_is_shared_among_the_steps_that_it_spans():
+    steps = across_three_steps("Rinse the glass jug, fill it with water, and then close the lid.")
+    assert [(step.instruction, step.flags) for step in steps] == [
+        ("Rinse the glass jug.", []),
+        ("Fill it with water.", []),
+        ("Close the lid.", []),
+    ]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "If it smokes, lift the pan off, cover it with the lid, and open the window.",
+        "Lift the pan off if it smokes, cover it with the lid, and open the window.",
+        "Hold the flask and never shake it, tip it over the sink, or heat it up.",
+    ],
+)
+def test_orders_under_one_condition_or_ban_stay_together(said):
+    spoken = [step for step in across_three_steps(said) if "picture_only" not in codes(step.flags)]
+    assert len(spoken) == 1

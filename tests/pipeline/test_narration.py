@@ -210,3 +210,37 @@ def test_a_stretch_without_full_stops_is_not_run_together():
     assert (
         "; ".join(orders(talk)).lower().replace(".", "") == "rinse the jug; add some marmite to it"
     )
+
+
+@pytest.mark.parametrize(
+    ("talk", "order"),
+    [
+        ("Have your partner hold the ruler.", "Have your partner hold the ruler."),
+        ("Have the child lie on their side.", "Have the child lie on their side."),
+        ("Now the band goes around the jar.", "Put the band around the jar."),
+        ("Still leaking. / Tighten the nut.", "Still leaking? Tighten the nut."),
+        ("Starting to smoke. / Turn the hob off.", "Starting to smoke? Turn the hob off."),
+        ("Going to plan. / Add the salt.", "Add the salt."),
+    ],
+)
+def test_a_roundabout_order_is_one_and_keeps_its_condition(talk, order):
+    assert orders(talk) == [order]
+
+
+@pytest.mark.parametrize(
+    "talk",
+    ["Have a look at this.", "We have the milk boil over.", "The water goes over the edge."],
+)
+def test_what_only_sounds_like_a_roundabout_order_is_none(talk):
+    assert orders(talk) == []
+
+
+def test_a_clipped_order_is_quoted_and_not_lost():
+    steps = heard("Battery out. / Wipe the contacts.").steps
+    said = [text for s in steps for text in (s.instruction, *(flag.message for flag in s.flags))]
+    assert any("Battery out." in text for text in said)
+
+
+def test_a_wish_for_a_safe_journey_is_no_safety_note():
+    steps = heard("Tighten the strap. / That is all, travel safe.", notes=True).steps
+    assert [(step.instruction, step.safety) for step in steps] == [("Tighten the strap.", None)]

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 
 from stepnote.document import Notice
 from stepnote.pipeline import labels
+from stepnote.pipeline.dividing import divided
 from stepnote.pipeline.english.narration import is_procedure, read_narration
 from stepnote.pipeline.english.roles import Role, Sentence
 from stepnote.pipeline.english.sentences import timed_sentences
@@ -54,7 +55,7 @@ async def run(job: Job, earlier: Iterable[Record] = ()) -> AsyncGenerator[Record
         yield outline
 
     steps = _Steps(job, kept, provisional=outline.failed)
-    evidence = await with_risks(job, gather(heard, sentences, outline))
+    evidence = await with_risks(job, gather(heard, divided(sentences, outline.spans), outline))
     work = asyncio.create_task(steps.write(evidence))
     work.add_done_callback(lambda _: steps.records.put_nowait(None))
     try:

@@ -23,7 +23,8 @@ _TAKEN = re.compile(r"(off|out) comes? (the \w+(?: \w+)?)" + _ENDS, re.IGNORECAS
 _GOES = re.compile(
     r"(?P<thing>(?:[\w'.%-]+ ){1,7}?)(?:then |now |all |just )*(?:goes|go) "
     r"(?P<where>(?:straight |back |right )*"
-    r"(?:in|into|onto|between|on(?= (?:the|top|your|that)))\b.*)",
+    r"(?:in|into|onto|between|on(?= (?:the|top|your|that))|(?P<past>over|under|around)(?= the ))"
+    r"\b.*)",
     re.IGNORECASE,
 )
 _NO_THING = re.compile(
@@ -58,7 +59,8 @@ def with_its_verb(text: str, *, announced: bool) -> str | None:
         return f"take {taken[2]} {taken[1].lower()}{text[taken.end() :]}"
     if added := re.match(r"\+ ?(?=\d)", text):
         return f"add {text[added.end() :]}" if _is_verbless(text) else None
-    if (goes := _GOES.match(opened)) and _is_movable(goes["thing"].strip()):
+    goes = _GOES.match(opened)
+    if goes and _is_movable(goes["thing"].strip()) and (announced or not goes["past"]):
         return f"put {goes['thing']}{goes['where']}"
     if (amount := _AMOUNT.match(text)) and _is_verbless(amount["rest"]):
         # With no place to go, it may be one of a list of what is needed.

@@ -113,6 +113,13 @@ _PLACING = re.compile(
     r"(?:(?!(?:i|we|you|they|here|welcome|not?)\b)\w+(?<!s)(?<!ed)(?<!ing) ){1,5}"
     r"(?:on|onto|into|over|under|against) (?:the|your) |then,? (?:straight )?back to "
 )
+# "Stopper out": a thing, and the way that it goes. Which verb is meant is not plain.
+_CLIPPED = re.compile(
+    r"(?i)(?!(?:the|an?|th\w+|it|i|we|you|all|so|and|from|later|right|way|spot|straight|not?)\b)"
+    r"(?:\w+ )?(\w+)(?<!ing)(?<!ed) (?:back )?(?:in|out|on|off)(?:[.!,]|$| and\b)"
+)
+_IDIOMS = {"come", "go", "hang", "carry", "move", "look", "watch", "now", "time", "peace", "far"}
+_CAUSING = re.compile(r"have (?:them|him|her|someone|(?:the|your|an?) \w+) (\w+) \w")
 _NOT_AN_ACT = re.compile(
     r"(?:let (?:me|us|\w be)|take (?:a (?:\w+ )?look|care)|keep in mind|note (?:that|how)"
     r"|get started|(?:go|move) (?:on|over|through)|(?:start|begin)\W*$"
@@ -156,9 +163,9 @@ def may_instruct(sentence: str) -> bool:
     led = (action_verb(verb) for verb in _AFTER_A_LEAD.findall(sentence))
     if any(verb in verbs("concrete") for verb in (*led, *_IN_A_SERIES.findall(sentence))):
         return True
-    return bool(
-        _WANTED.match(sentence) or (_PLACING.match(sentence) and not FINITE.search(sentence))
-    )
+    clipped = _CLIPPED.match(without_opening(sentence))
+    places = _PLACING.match(sentence) or (clipped and clipped[1].lower() not in _IDIOMS)
+    return bool(_WANTED.match(sentence) or (places and not FINITE.search(sentence)))
 
 
 def without_opening(sentence: str) -> str:
@@ -239,6 +246,8 @@ def _commands(text: str, *, after_subject: bool = False, planned: bool = False) 
         text = re.sub(f"^{MANNER}", "", text)
     if _NOT_AN_ACT.match(text) or text.rstrip().endswith("?"):
         return False
+    if (causing := _CAUSING.match(text)) and not after_subject:
+        return causing[1] in (*verbs("concrete"), *verbs("general"), "lie")
     verb, second, third, *_ = [*re.findall(r"[\w'.]*\w", text), "", "", ""]
     has_object = bool(_DETERMINER.match(second)) or is_number(stem(second))
     if verb not in verbs("concrete") and verb not in verbs("general"):

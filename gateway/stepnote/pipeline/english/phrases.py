@@ -28,6 +28,7 @@ CHATTER = _any_of(r"""
     for (?:watching|joining|listening)|thank you|thanks(?! to)
     see you|until next time|(?<!it )(?<!them )good ?bye|bye
     take care(?= ?[,.!]|$| every| guys)|have a (?:\w+ )(?:day|week|one)|stay (?:safe|curious)
+    (?:ride|drive|travel|fly|play) safe(?=[,.!]|$)
     ^(?:hi|hello|hey|welcome|good (?:morning|afternoon|evening))|my name is|that's (?:it|all) for
     let's (?:get started|begin|start|go|dive (?:right )?in)(?=[.!]|$)|hope (?:you|this|that)
     (?:catch|see) (?:you|ya)|in the next one
@@ -227,6 +228,10 @@ AFTERTHOUGHT = _any_of(r"""
 CHECKING = _any_of(r"""
     ^(?:is|are|has|have|does|do|did|can(?:'t)?) (?!you (?:guess|know)).*\?$
     ^(?:too|no|not|still|want|need|got|\w+n't) .*\?$
+""")
+# The same question, where a speech model has ended it with a full stop.
+UNMARKED_CHECK = _any_of(r"""
+    ^(?:still|too|(?:(?!going|trying)\w+ing|unable) to)(?: \w+(?<!'s)){1,3}\.$
 """)
 # A remark without which the order beside it would mislead.
 PROVISO = _any_of(r"""

@@ -6,7 +6,14 @@ from collections.abc import Iterator, Sequence
 from stepnote.document import Cue
 from stepnote.knowledge.sentences import split_sentences
 from stepnote.pipeline.english.orders import as_order
-from stepnote.pipeline.english.phrases import AFTERTHOUGHT, CHECKING, CORRECTION, SEQUENCE
+from stepnote.pipeline.english.phrases import (
+    AFTERTHOUGHT,
+    CHECKING,
+    CORRECTION,
+    FINITE,
+    SEQUENCE,
+    UNMARKED_CHECK,
+)
 from stepnote.pipeline.english.run_ons import run_on_sentences, turns
 from stepnote.pipeline.english.words import action_verb, content, numbers, plain, verbs
 
@@ -101,11 +108,17 @@ def _with_conditions_attached(sentences: list[Cue]) -> list[Cue]:
             text = f"{last.text.rstrip('.!')}, {cue.text[0].lower()}{cue.text[1:]}"
         elif last and CHECKING.match(last.text) and as_order(cue.text):
             text = f"{last.text} {cue.text}"
+        elif last and _is_a_check(last.text) and as_order(cue.text):
+            text = f"{last.text[:-1]}? {cue.text}"
         else:
             joined.append(cue)
             continue
         joined[-1] = Cue(start=last.start, end=cue.end, text=text)
     return joined
+
+
+def _is_a_check(text: str) -> bool:
+    return bool(UNMARKED_CHECK.match(text)) and not (FINITE.search(text) or as_order(text))
 
 
 def _acts(text: str) -> bool:
