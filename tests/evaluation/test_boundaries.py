@@ -8,6 +8,7 @@ from stepnote.errors import InputError
 from stepnote.evaluation.metrics.boundaries import THRESHOLDS, boundary_f1, iou, match
 from stepnote.evaluation.rows import Row
 from stepnote.evaluation.scoring import score
+from tests.evaluation.parts import per_video
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_each_video_weighs_the_same_and_missed_and_extra_steps_count():
         Row("b", ("x",), None, reference_span=(0, 5), prediction_span=(0, 5)),
     ]
     scores = score(rows, ["boundary"]).scores
-    assert scores["boundary_f1"].per_video() == approx({"a": 0.5 * 3 / 4, "b": 1})
+    assert per_video(scores["boundary_f1"]) == approx({"a": 0.5 * 3 / 4, "b": 1})
     assert scores["boundary_f1_0.7"].value == approx(0.75)
     assert scores["boundary_f1_0.9"].value == approx(0.5)
 

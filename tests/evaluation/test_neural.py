@@ -12,6 +12,7 @@ from stepnote.errors import InputError, ModelError
 from stepnote.evaluation.models import DEFAULTS, Models
 from stepnote.evaluation.rows import Row
 from stepnote.evaluation.scoring import score
+from tests.evaluation.parts import per_part, per_video
 
 pytestmark = pytest.mark.models
 
@@ -34,12 +35,12 @@ def test_sbert_and_dtw():
     report = score(
         ROWS, ["sbert", "dtw"], models={"sbert": MINILM}, progress=lambda *at: seen.append(at)
     )
-    same, near, far, missing = report.scores["sbert"].per_part()
+    same, near, far, missing = per_part(report.scores["sbert"])
     assert same == approx(1) and 0.7 < near < 0.99 and abs(far) < 0.3 and missing == 0
-    assert report.scores["dtw_distance"].per_video() == approx(
+    assert per_video(report.scores["dtw_distance"]) == approx(
         {"a": 2 - far - near, "b": 2 - far}, abs=1e-5
     )
-    assert report.scores["dtw_similarity"].per_video()["b"] == approx(far / 2, abs=1e-5)
+    assert per_video(report.scores["dtw_similarity"])["b"] == approx(far / 2, abs=1e-5)
     assert set(report.models.values()) == {MINILM}
     assert seen == [(f"Scoring with {MINILM}", 0, 3)]  # each text is embedded once
 
@@ -51,7 +52,7 @@ def test_bertscore_is_the_librarys_own_and_zero_for_a_missing_prediction():
     library._tokenizer.model_max_length = 512  # This model's files give none.
     *_, f1 = library.score([row.text for row in ROWS[:3]], [row.references for row in ROWS[:3]])
     report = score(ROWS, ["bertscore_expstar"], models={"bertscore_expstar": TINY_BERT})
-    found = report.scores["bertscore_expstar"].per_part()
+    found = per_part(report.scores["bertscore_expstar"])
     assert found == approx([*(100 * f1).tolist(), 0], abs=1e-3)
     assert found[0] == approx(100, abs=1e-3) and found[1] > found[2]
 
@@ -63,7 +64,7 @@ def test_bertscore_is_rescaled_to_the_baseline_of_its_model_and_layer(tmp_path):
     rows = [Row("a", (CUT,), "Cut the onion. Then fry it in oil."), Row("a", (CUT,), None)]
     keys = ["bertscore", "bertscore_precision", "bertscore_recall", "bertscore_expstar"]
     scores = score(rows, keys, models=dict.fromkeys(keys[::3], str(folder))).scores
-    f1, precision, recall, raw = (scores[key].per_part() for key in keys)
+    f1, precision, recall, raw = (per_part(scores[key]) for key in keys)
     floor = 0.66620
     assert f1 == approx([(value / 100 - floor) / (1 - floor) for value in raw], abs=1e-3)
     assert precision[0] < f1[0] < recall[0]
@@ -87,7 +88,7 @@ def test_nli_finds_its_labels_by_name():
         Row("b", (hot,), hot),
     ]
     scores = score(rows, ["nli"], models={"nli": NLI}).scores
-    assert scores["nli_contradiction"].per_part() == approx([1, 0, 0, 1, 0], abs=0.05)
+    assert per_part(scores["nli_contradiction"]) == approx([1, 0, 0, 1, 0], abs=0.05)
     assert scores["nli_next_entailment"].value == approx(1 / 3)
     assert scores["nli_next_contradiction"].value == approx(2 / 3)
 

@@ -8,6 +8,7 @@ from stepnote.errors import InputError, ModelError
 from stepnote.evaluation.metrics import wordnet
 from stepnote.evaluation.rows import Row
 from stepnote.evaluation.scoring import METRICS, expand, score
+from tests.evaluation.parts import over_parts, per_part, per_video
 
 ROWS = [
     Row("a", ("add salt",), "add salt", True, True),
@@ -22,15 +23,14 @@ ROWS = [
 def test_a_score_can_be_taken_over_rows_videos_and_resamples():
     rouge = score(ROWS, ["rouge_l"]).scores["rouge_l"]
     assert rouge.unit == "row" and rouge.value == approx(70)
-    assert rouge.per_part() == approx([100, math.nan, 0, 50, 100, 100], nan_ok=True)
-    assert rouge.per_video() == approx({"a": 50, "b": 250 / 3})
-    assert rouge.over_videos(["a", "b", "a"]) == approx(450 / 7)
-    assert rouge.over_parts([3, 3, 0]) == approx(200 / 3)
+    assert per_part(rouge) == approx([100, math.nan, 0, 50, 100, 100], nan_ok=True)
+    assert per_video(rouge) == approx({"a": 50, "b": 250 / 3})
+    assert over_parts(rouge, [3, 3, 0]) == approx(200 / 3)
 
 
 def test_a_row_without_a_reference_has_no_bleu_of_its_own():
     for result in score(ROWS, ["bleu"]).scores.values():
-        assert [math.isnan(value) for value in result.per_part()] == [0, 1, 0, 0, 0, 0]
+        assert [math.isnan(value) for value in per_part(result)] == [0, 1, 0, 0, 0, 0]
 
 
 def test_safety():

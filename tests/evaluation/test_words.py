@@ -12,6 +12,7 @@ from stepnote.evaluation.metrics.words import plain_words
 from stepnote.evaluation.row_file import read_rows
 from stepnote.evaluation.rows import Row
 from stepnote.evaluation.scoring import score
+from tests.evaluation.parts import over_parts
 
 
 def values(metrics, *pairs):
@@ -61,7 +62,7 @@ def test_bleu_of_any_resample_is_nltks_corpus_bleu_of_those_rows(seed):
             [1 / n] * n,
             SmoothingFunction().method4,
         )
-        assert scores[f"bleu{n}"].over_parts(drawn) == approx(100 * expected)
+        assert over_parts(scores[f"bleu{n}"], drawn) == approx(100 * expected)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -22,7 +21,7 @@ def ratio(counts: Counts) -> float:
 class Score:
     """`combine` turns the sum of any parts into a value, or into NaN where there is none.
 
-    BLEU is no mean of its rows' values: draw an interval with `over_videos` or `over_parts`.
+    BLEU is no mean of its rows' values: a sample's parts are summed first, and then combined.
     """
 
     unit: Literal["row", "video"]  # what one part is
@@ -33,28 +32,6 @@ class Score:
     @property
     def value(self) -> float:
         return self.combine(self.parts.sum(axis=0))
-
-    def per_part(self) -> list[float]:
-        """Where the unit is the row, these line up with the rows that were scored."""
-        return [self.combine(part) for part in self.parts]
-
-    def per_video(self) -> dict[str, float]:
-        return {video: self.combine(total) for video, total in self._totals.items()}
-
-    def over_parts(self, indices: Iterable[int]) -> float:
-        return self.combine(self.parts[list(indices)].sum(axis=0))
-
-    def over_videos(self, videos: Iterable[str]) -> float:
-        """A video that is named twice counts twice."""
-        nothing = np.zeros(self.parts.shape[1])
-        return self.combine(sum((self._totals[video] for video in videos), nothing))
-
-    @cached_property
-    def _totals(self) -> dict[str, Counts]:
-        totals: dict[str, Counts] = {}
-        for video, part in zip(self.videos, self.parts, strict=True):
-            totals[video] = totals.get(video, 0) + part
-        return totals
 
 
 def referenced(rows: Sequence[Row]) -> list[Row]:

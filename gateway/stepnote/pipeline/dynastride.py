@@ -10,7 +10,7 @@ from PIL import Image
 from stepnote.pipeline import stillness
 from stepnote.pipeline.english.words import action_verb, numbers, significant, verbs
 from stepnote.pipeline.job import Job
-from stepnote.pipeline.ports import BadReply, Chat, Embedder, Footage
+from stepnote.pipeline.ports import BadReply, Chat, Embedder, Floats, Footage
 from stepnote.pipeline.records import Span, Window
 from stepnote.pipeline.replies import ask
 from stepnote.settings.schema import Prompts, Windows
@@ -78,7 +78,8 @@ async def select_windows(
     `is_still` says that a window shows only what the last frame described did.
     """
     windows: list[Window] = []
-    last, last_vector = "", None
+    last = ""
+    last_vector: Floats | None = None
     stride = settings.base_stride
     first, seen = 0, None
     while first < len(times):

@@ -7,6 +7,7 @@ import pytest
 
 from stepnote.evaluation.row_file import read_rows
 from stepnote.evaluation.scoring import score
+from tests.evaluation.parts import per_video
 from tests.fakes.server import completion, failure
 from tests.stack import lesson
 
@@ -31,10 +32,10 @@ def test_narrated_and_silent_videos_are_reported_apart_and_the_rows_score_alike(
 
     found = report["results"][1]
     rows = read_rows(bench.folder / "eval/rows/default.found.seed0.jsonl")
-    per_video = score(rows, ["boundary_f1"]).scores["boundary_f1"].per_video()
-    assert {name: v["boundary_f1"] for name, v in found["step_finding"].items()} == per_video
-    assert per_video["talk"] != per_video["mute"]
-    assert found["figures"]["all"]["boundary_f1"]["value"] == per_video["talk"]
+    each_f1 = per_video(score(rows, ["boundary_f1"]).scores["boundary_f1"])
+    assert {name: v["boundary_f1"] for name, v in found["step_finding"].items()} == each_f1
+    assert each_f1["talk"] != each_f1["mute"]
+    assert found["figures"]["all"]["boundary_f1"]["value"] == each_f1["talk"]
     assert found["figures"]["all"]["boundary_f1"]["n"] == 1
     assert "boundary_f1" not in figures(report)
 
