@@ -10,10 +10,11 @@ from tests.services.installs import PROJECT, ROOT, group, installed_with, names,
 
 MAIN = set(PROJECT["project"]["dependencies"])
 EVAL = set(PROJECT["project"]["optional-dependencies"]["eval"])
+TRAIN = set(PROJECT["project"]["optional-dependencies"]["train"])
 STUBS = ROOT / "proto/stepnote_proto/v1"
 TORCH = {"torch", "torchvision", "transformers", "sentence-transformers", "open-clip-torch"}
 # Only models that run in the gateway's own process need these.
-IN_PROCESS_ONLY = {"onnx"}
+IN_PROCESS_ONLY = {"onnx", "peft"}
 # Each comes with a library of ours, which pins its version.
 PINNED_BY_OTHERS = {"botocore", "ctranslate2", "kombu", "pydantic-core"}
 
@@ -77,6 +78,7 @@ def test_each_process_starts_with_only_its_own_group(name, modules):
     [
         ("gateway/stepnote", MAIN | PINNED_BY_OTHERS),
         ("gateway/stepnote/evaluation", MAIN | EVAL),
+        ("gateway/stepnote/training", MAIN | TRAIN),
         ("gateway/stepnote/knowledge", group("retriever-cpu")),
         ("services/stepnote_services", group("embedder")),
     ],
@@ -84,7 +86,8 @@ def test_each_process_starts_with_only_its_own_group(name, modules):
 def test_every_library_that_is_imported_is_declared(folder, requirements):
     imported = set()
     for path in (ROOT / folder).rglob("*.py"):
-        if "evaluation" in path.relative_to(ROOT / folder).parts:  # it alone may use its extra
+        # Each of these alone may use its extra.
+        if {"evaluation", "training"} & set(path.relative_to(ROOT / folder).parts):
             continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
