@@ -59,7 +59,8 @@ def test_past_its_deadline_a_waiting_job_fails_and_can_be_retried(make_site, mod
 
 def test_a_failed_step_is_flagged_and_never_reused(api, models):
     def refuse(request):
-        return failure(400) if "sugar" in request.question["procedure"] else None
+        asked = request.question
+        return failure(400) if asked.name == "procedure" and "sugar" in asked["narration"] else None
 
     title = lesson.new_title()
     with models.answering(title, refuse):
@@ -67,7 +68,7 @@ def test_a_failed_step_is_flagged_and_never_reused(api, models):
     assert job["flags"] == {"model_failed": 1} and "127.0.0.1" not in str(api.document(job))
     asked = len(models.questions(title))
     assert api.finished(title)["flags"] == {}
-    assert {q["procedure"] for q in models.questions(title)[asked:]} - {""} == {lesson.LINES[1]}
+    assert {q["narration"] for q in models.questions(title)[asked:]} - {""} == {lesson.LINES[1]}
 
 
 def test_a_job_with_no_usable_step_fails(api, models):

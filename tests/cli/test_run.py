@@ -19,7 +19,9 @@ SUBJECTS = ["cabbage leaves", "boiling water", "vinegar"]
 
 
 @pytest.fixture(autouse=True)
-def _steps(stepnote):
+def _steps(stepnote, tmp_path_factory):
+    # One cache for all, since embedding the shipped texts takes longer than a run.
+    stepnote.variables["STEPNOTE_CACHE"] = str(tmp_path_factory.getbasetemp() / "run-cache")
     stepnote.write("steps.csv", "start,end\n5,10\n10,18\n26,29\n")
 
 
