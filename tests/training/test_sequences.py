@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import groupby
 
@@ -13,6 +14,7 @@ from stepnote.knowledge.passage import Hit
 from stepnote.knowledge.query import Query
 from stepnote.pipeline.expstar import Commentator
 from stepnote.settings import load_settings
+from stepnote.training.decisions import weighed
 from stepnote.training.encoding import IGNORED, Encoder
 from stepnote.training.examples import Commentary, Scored
 from stepnote.training.preferences import Question, given_pair, sampled_pair
@@ -88,6 +90,35 @@ def test_a_steps_procedure_is_learnt_once_however_many_passages_it_has(chat, enc
     batches = map(encoder.sequence, sequences_of(POURING))
     learnt = [marked_runs(chat, b["input_ids"][0], b["labels"][0] != IGNORED) for b in batches]
     assert [runs[:-1] for runs in learnt] == [[FIRST_TURN], [], []]
+
+
+@pytest.mark.parametrize(
+    ("example", "openings"),
+    [
+        (ROUTINE, ["No Retrieval]"]),
+        (reading(TIDES, 2), ["Retrieval]", "Irrelevant]"]),
+        (reading(EYES, 3), ["Retrieval]", "Relevant]", "Safety>"]),
+        (reading(FIZZ, 3), ["Retrieval]", "Relevant]", "Principle>"]),
+    ],
+)
+def test_a_decision_weighs_on_the_token_that_makes_it(chat, encoder, short_clip, example, openings):
+    [sequence] = sequences_of(replace(example, clip=short_clip))
+    [decisions] = weighed([sequence])
+    batch = encoder.weighed(sequence, decisions)
+    tokens, weights = batch["input_ids"][0], batch["weights"][0]
+    assert (weights > 0).equal(batch["labels"][0] != IGNORED)
+    assert float(weights.sum()) == pytest.approx(1 + len(openings) / 2)
+    rests = [chat.tokenizer.decode(tokens[place:]) for place in (weights > 0.5).nonzero()[:, 0]]
+    assert [re.search(r"[\w ]+.", rest)[0] for rest in rests] == openings
+
+
+def test_a_rare_answer_weighs_as_much_in_all_as_a_common_one():
+    many = replace(POURING, passages=(*[Scored(TIDES, 1)] * 9, Scored(FIZZ, 4)))
+    totals = Counter()
+    for decisions in weighed(sequences_of(ROUTINE, ROUTINE, ROUTINE, many)):
+        totals.update({decision.otherwise.reply: decision.weight for decision in decisions})
+    assert [totals["[Retrieval]"], totals["[No Retrieval]"]] == pytest.approx([2, 2])
+    assert [totals["[Relevant]"], totals["[Irrelevant]"]] == pytest.approx([5, 5])
 
 
 def test_a_pair_counts_only_its_replies(chat, encoder, short_clip):

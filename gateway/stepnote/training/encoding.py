@@ -7,6 +7,7 @@ from stepnote.backends.chat_format import ChatFormat
 from stepnote.backends.engine import shared_length
 from stepnote.backends.torch_engine import picture_inputs
 from stepnote.pipeline.ports import Message
+from stepnote.training.decisions import Decision
 from stepnote.training.sequences import Exchange
 
 IGNORED = -100
@@ -35,6 +36,17 @@ class Encoder:
         labels = torch.full_like(batch["input_ids"], IGNORED)
         labels[0, learnt] = batch["input_ids"][0, learnt]
         return batch | {"labels": labels}
+
+    def weighed(self, exchange: Exchange, decisions: Sequence[Decision]) -> dict[str, Any]:
+        """The learnt tokens share a weight of 1, and a decision's token has its weight besides."""
+        batch = self.sequence(exchange)
+        learnt = batch["labels"] != IGNORED
+        weights, tokens = learnt / learnt.sum(), batch["input_ids"][0].tolist()
+        for decision in decisions:
+            other = decision.otherwise
+            parting = self._chat.encode(other.messages())[0] + self._reply(other.reply)
+            weights[0, shared_length(tokens, parting)] += decision.weight
+        return batch | {"weights": weights}
 
     def pair(self, messages: Sequence[Message], chosen: str, rejected: str) -> dict[str, Any]:
         prompt, pictures = self._chat.encode(messages)

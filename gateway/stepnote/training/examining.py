@@ -22,6 +22,7 @@ class Written(TypedDict):
 class Answers(TypedDict, total=False):
     retrieves: bool
     relevant: list[bool]
+    odds: list[float]  # of RET, then of each passage, for whoever chooses other thresholds
     notes: dict[str, Written]
     safety_is_correct: bool  # given only for a step that is due a safety note
 
@@ -36,6 +37,7 @@ async def decide(chat: Chat, scene: Scene) -> Answers:
     return {
         "retrieves": retrieval >= prompts.retrieve.threshold,
         "relevant": [odds >= prompts.relevant.threshold for odds in relevance],
+        "odds": [round(odds, 4) for odds in (retrieval, *relevance)],
     }
 
 

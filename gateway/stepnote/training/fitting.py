@@ -106,7 +106,7 @@ class Learner:
             trainer = _DPOTrainer(args=DPOConfig(beta=self.recipe.beta, **arguments), **parts)
         else:
             as_they_are = {"skip_prepare_dataset": True}
-            trainer = SFTTrainer(args=SFTConfig(dataset_kwargs=as_they_are, **arguments), **parts)
+            trainer = _SFTTrainer(args=SFTConfig(dataset_kwargs=as_they_are, **arguments), **parts)
         trainer.remove_callback(PrinterCallback)
         if checkpoint := workshop.last_checkpoint():
             log.info("Resuming from %s.", Path(checkpoint).name)
@@ -143,6 +143,18 @@ class Learner:
             "disable_tqdm": True,
             "report_to": "none",
         }
+
+
+class _SFTTrainer(SFTTrainer):
+    def compute_loss(self, model: Any, inputs: Any, *rest: Any, **more: Any) -> Any:
+        """TRL's loss is even over tokens. Ours differs only for a sequence that has weights."""
+        if "weights" not in inputs:
+            return super().compute_loss(model, inputs, *rest, **more)
+        weights, labels = inputs.pop("weights")[0], inputs.pop("labels")[0]
+        places = weights.nonzero()[:, 0]
+        logits = model(**inputs, logits_to_keep=places - 1, use_cache=False).logits[0]
+        losses = torch.nn.functional.cross_entropy(logits.float(), labels[places], reduction="none")
+        return (losses * weights[places]).sum() / self.current_gradient_accumulation_steps
 
 
 class _DPOTrainer(DPOTrainer):

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from stepnote.settings.adapter import Card
-from stepnote.training import examining
+from stepnote.training import decisions, examining
 from stepnote.training.course import Course
 from stepnote.training.fitting import Learner, processes
 from stepnote.training.sequences import Exchange, exchanges
@@ -33,5 +33,10 @@ async def train(course: Course) -> Card | None:
 
 def _fit(course: Course, sequences: list[Exchange]) -> None:
     learner = Learner(course.settings.expstar.model, course.recipe)
-    learner.fit(sequences, learner.encoder.sequence, course.workshop, course.on_progress)
+    encoder, workshop = learner.encoder, course.workshop
+    if course.settings.tuning.checks and course.recipe.stage == "sft":
+        items = list(zip(sequences, decisions.weighed(sequences), strict=True))
+        learner.fit(items, lambda item: encoder.weighed(*item), workshop, course.on_progress)
+    else:
+        learner.fit(sequences, encoder.sequence, workshop, course.on_progress)
     learner.release()
