@@ -170,6 +170,7 @@ def test_decimals_are_seconds_when_nothing_else_fits_or_the_header_says_so(read)
         ('[{"start": true}]', 'step 1: the start "True"'),
         ('[{"start": 1, "text": ["a"]}]', "step 1: the text"),
         ('[{"start": 1},\n]', "line [12]: the JSON is not valid"),
+        ('// exported\n// today\n[{"start": 1}]', "line 1: .*no comments"),
         ("[5, 65]", "step 1: 5 is not a step"),
         ('{"title": "Lab"}', "no list of steps"),
         pytest.param("[" * 100_000, "no list of steps", id="nested"),

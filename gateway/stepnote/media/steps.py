@@ -25,7 +25,7 @@ _PAST_END_SECONDS = 2.0
 _OVERLAP_SECONDS = 0.1
 
 # "[1:05] Rinse" begins like a JSON list.
-_JSON = re.compile(r'\s*+(?:(?://.*\n\s*+)?\{|\[\s*(?:[\[\]{"/]|$)|\[[\d\s.,]*\]\s*$)')
+_JSON = re.compile(r'\s*+(?://.*\n\s*+)*+(?:\{|\[\s*(?:[\[\]{"/]|$)|\[[\d\s.,]*\]\s*$)')
 _CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _EXAMPLE = '{"start": "1:05", "text": "Rinse the flask"}'
 
