@@ -8,6 +8,7 @@ BENCHMARKS = [
     "reading size",
     "reading length",
     "batching video",
+    "batching writing",
     "batching batch",
     "batching workers",
     "laptop",

@@ -1,6 +1,7 @@
 """How well the `gpu` profile uses a server. The server is simulated; see simulated.py.
 
 python -m tests.benchmarks.batching video      ten minutes, against one request at a time
+python -m tests.benchmarks.batching writing    the same, if only the replies cost time
 python -m tests.benchmarks.batching batch      how busy a batch keeps the server
 python -m tests.benchmarks.batching workers    four workers against one
 """
@@ -11,9 +12,10 @@ import tempfile
 import time
 import zlib
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from tests.benchmarks.running import ffmpeg, looped, run
+from tests.benchmarks.running import ffmpeg, run
 from tests.benchmarks.simulated import BatchingServer
 from tests.fakes.models import FakeModels
 from tests.stack import lesson
@@ -25,19 +27,24 @@ ACTIONS = ["holding a cup | cup", "pouring water | jug, beaker", "stirring tea |
 CHATS = ("VLM", "AGGREGATOR", "EXPSTAR")
 
 
-def video(folder):
+def video(folder, **costs):
     seconds = 600
     film, steps = _film(folder, seconds), folder / "steps.json"
     steps.write_text(json.dumps(_steps(seconds)), encoding="utf-8")
-    runs = []
-    for name, more in (("ours", {}), ("loop", {f"STEPNOTE_{r}__CONCURRENCY": "1" for r in CHATS})):
-        with _models() as (models, _):
-            variables = models.variables() | _STARTER | more
-            flags = ("--profile", "gpu", "--steps", steps, "--title", "Boiling water")
-            runs.append(run(film, folder / name, variables, *flags))
-    ours, loop = runs
+    flags = ("--profile", "gpu", "--steps", steps, "--title", "Boiling water")
+    with _models(**costs) as (models, server):
+        ours = run(film, folder / "ours", models.variables() | _STARTER, *flags)
+    with _models(largest_batch=1, **costs) as (models, _):
+        singly = {f"STEPNOTE_{role}__CONCURRENCY": "1" for role in CHATS}
+        loop = run(film, folder / "loop", models.variables() | _STARTER | singly, *flags)
     same = "the same" if _windows(ours) == _windows(loop) else "OTHER"
-    print(f"Ten minutes: {loop.seconds / ours.seconds:.1f} times sooner, with {same} windows kept")
+    busy = sum(taken for _, taken in server.rounds)
+    print(
+        f"Ten minutes{', if prompts cost nothing' if costs else ''}: "
+        f"{loop.seconds / ours.seconds:.1f} times sooner, with {same} windows kept. "
+        f"The server works for {busy / ours.seconds:.0%} of our time, "
+        f"and reads prompts for {server.reading_seconds / ours.seconds:.0%}."
+    )
 
 
 def batch(folder):
@@ -67,8 +74,8 @@ _SITE = {"PROFILE": "gpu", "RETRIEVAL__STARTER": "true"}
 
 
 @contextmanager
-def _models():
-    server = BatchingServer()
+def _models(**costs):
+    server = BatchingServer(**costs)
     with FakeModels() as models, models.answering(None, server.respond):
         models.chat.script.answers["subcaption"] = lambda asked: (
             f"OK A person is {ACTIONS[zlib.crc32(asked.images[0].encode()) % len(ACTIONS)]}"
@@ -78,20 +85,10 @@ def _models():
 
 
 def _film(folder, seconds):
-    """Silent and always moving, so that every step needs the vision model."""
-    clip = folder / "clip.mp4"
-    ffmpeg(
-        "-f",
-        "lavfi",
-        "-i",
-        "life=s=160x90:r=5:seed=1:mold=9",
-        "-t",
-        120,
-        "-pix_fmt",
-        "yuv420p",
-        clip,
-    )
-    return looped(clip, seconds, folder / "film.mp4")
+    """Silent, and no two frames alike, so that the vision model must read every step."""
+    picture = "life=s=160x90:r=5:seed=1:mold=9,hue=h=7*t:b=sin(t/9)"
+    ffmpeg("-f", "lavfi", "-i", picture, "-t", seconds, "-pix_fmt", "yuv420p", folder / "film.mp4")
+    return folder / "film.mp4"
 
 
 def _steps(seconds):
@@ -115,7 +112,8 @@ def _finish(api, film, *, jobs, seconds):
 
 
 if __name__ == "__main__":
-    measures = {"video": video, "batch": batch, "workers": workers}
+    writing = partial(video, seconds_a_token=0)
+    measures = {"video": video, "writing": writing, "batch": batch, "workers": workers}
     parser = argparse.ArgumentParser()
     parser.add_argument("measure", choices=measures)
     with tempfile.TemporaryDirectory() as scratch:

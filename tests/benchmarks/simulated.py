@@ -30,8 +30,10 @@ class _Call:
 class BatchingServer:
     """Give `respond` to a fake server. Everything is on one GPU, and speech costs nothing."""
 
-    def __init__(self):
+    def __init__(self, *, largest_batch=LARGEST_BATCH, seconds_a_token=SECONDS_A_PROMPT_TOKEN):
         self.rounds = []  # when each began, and how long it took
+        self.reading_seconds = 0  # no batch shares these
+        self._largest_batch, self._seconds_a_token = largest_batch, seconds_a_token
         self._arrived = queue.SimpleQueue()
         self._read = set()
         threading.Thread(target=self._work, daemon=True).start()
@@ -59,10 +61,11 @@ class BatchingServer:
         batch = []
         while True:
             batch = batch or [self._arrived.get()]
-            while len(batch) < LARGEST_BATCH and not self._arrived.empty():
+            while len(batch) < self._largest_batch and not self._arrived.empty():
                 batch.append(self._arrived.get())
             began = time.perf_counter()
-            reading = SECONDS_A_PROMPT_TOKEN * sum(call.unread for call in batch)
+            reading = self._seconds_a_token * sum(call.unread for call in batch)
+            self.reading_seconds += reading
             time.sleep(ROUND_SECONDS + SECONDS_A_REQUEST * len(batch) + reading)
             self.rounds.append((began, time.perf_counter() - began))
             for call in batch:
