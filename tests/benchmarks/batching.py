@@ -8,6 +8,7 @@ python -m tests.benchmarks.batching workers    four workers against one
 
 import argparse
 import json
+import random
 import tempfile
 import time
 import zlib
@@ -48,24 +49,27 @@ def video(folder, **costs):
 
 
 def batch(folder):
+    """Twelve videos of one to three minutes, on one worker."""
+    lengths = random.Random(0).choices(range(60, 181, STEP_SECONDS), k=12)
+    films = {seconds: _film(folder, seconds) for seconds in set(lengths)}
     with _models() as (models, server), Site(folder, models, **_SITE) as site:
-        _finish(site.tenant(), _film(folder, 120), jobs=12, seconds=120)
+        _finish(site.tenant(), [(films[seconds], seconds) for seconds in lengths])
     print(f"A batch keeps the server {server.busy_share:.0%} busy")
 
 
 def workers(folder):
-    """Each worker takes one job of one step at a time, so that the server and cores have room."""
-    film, taken = _film(folder, STEP_SECONDS), []
+    """So that server and cores have room, prompts cost nothing and a worker has one step."""
+    films, taken = [(_film(folder, STEP_SECONDS), STEP_SECONDS)], []
     with Stores() as stores:
         for count in (1, 4):
             (place := folder / str(count)).mkdir()
             with (
-                _models() as (models, _),
+                _models(seconds_a_token=0) as (models, _),
                 Site(place, models, stores, workers=count, JOBS__AT_ONCE=1, **_SITE) as site,
             ):
                 api = site.tenant()
-                _finish(api, film, jobs=2 * count, seconds=STEP_SECONDS)  # starts every worker
-                taken.append(_finish(api, film, jobs=24, seconds=STEP_SECONDS))
+                _finish(api, 2 * count * films)  # starts every worker
+                taken.append(_finish(api, 24 * films))
     print(f"Four workers: {taken[0] / taken[1]:.1f} times the throughput of one")
 
 
@@ -86,9 +90,10 @@ def _models(**costs):
 
 def _film(folder, seconds):
     """Silent, and no two frames alike, so that the vision model must read every step."""
+    film = folder / f"{seconds}.mp4"
     picture = "life=s=160x90:r=5:seed=1:mold=9,hue=h=7*t:b=sin(t/9)"
-    ffmpeg("-f", "lavfi", "-i", picture, "-t", seconds, "-pix_fmt", "yuv420p", folder / "film.mp4")
-    return folder / "film.mp4"
+    ffmpeg("-f", "lavfi", "-i", picture, "-t", seconds, "-pix_fmt", "yuv420p", film)
+    return film
 
 
 def _steps(seconds):
@@ -99,12 +104,12 @@ def _windows(measured):
     return {r["index"]: r["windows"] for r in measured.records if r.get("type") == "instructed"}
 
 
-def _finish(api, film, *, jobs, seconds):
-    request = {"video_id": api.upload(film.read_bytes()), "steps": _steps(seconds)}
+def _finish(api, films):
+    requests = [{"video_id": api.upload(f.read_bytes()), "steps": _steps(s)} for f, s in films]
     began = time.perf_counter()
     made = [
         api.ok("POST", "/v1/jobs", json=request | {"options": {"title": lesson.new_title()}})
-        for _ in range(jobs)
+        for request in requests
     ]
     for job in made:
         assert api.wait(job, seconds=600)["status"] == "succeeded"

@@ -107,8 +107,8 @@ def test_a_decision_weighs_on_the_token_that_makes_it(chat, encoder, short_clip,
     batch = encoder.weighed(sequence, decisions)
     tokens, weights = batch["input_ids"][0], batch["weights"][0]
     assert (weights > 0).equal(batch["labels"][0] != IGNORED)
-    assert float(weights.sum()) == pytest.approx(1 + len(openings) / 2)
-    rests = [chat.tokenizer.decode(tokens[place:]) for place in (weights > 0.5).nonzero()[:, 0]]
+    assert set(weights.tolist()) == {0, 0.25, 0.5}
+    rests = [chat.tokenizer.decode(tokens[place:]) for place in (weights == 0.5).nonzero()[:, 0]]
     assert [re.search(r"[\w ]+.", rest)[0] for rest in rests] == openings
 
 

@@ -10,6 +10,9 @@ from dataclasses import dataclass, replace
 
 from stepnote.training.sequences import Exchange
 
+# At a few times less, a small model no longer learns the form of its notes.
+OTHER_TOKEN = 0.25
+
 _TAGS = ("\n<Principle>\n", "\n<Safety>\n")
 
 

@@ -7,7 +7,7 @@ from stepnote.backends.chat_format import ChatFormat
 from stepnote.backends.engine import shared_length
 from stepnote.backends.torch_engine import picture_inputs
 from stepnote.pipeline.ports import Message
-from stepnote.training.decisions import Decision
+from stepnote.training.decisions import OTHER_TOKEN, Decision
 from stepnote.training.sequences import Exchange
 
 IGNORED = -100
@@ -38,14 +38,13 @@ class Encoder:
         return batch | {"labels": labels}
 
     def weighed(self, exchange: Exchange, decisions: Sequence[Decision]) -> dict[str, Any]:
-        """The learnt tokens share a weight of 1, and a decision's token has its weight besides."""
         batch = self.sequence(exchange)
-        learnt = batch["labels"] != IGNORED
-        weights, tokens = learnt / learnt.sum(), batch["input_ids"][0].tolist()
+        weights = (batch["labels"] != IGNORED) * OTHER_TOKEN
+        tokens = batch["input_ids"][0].tolist()
         for decision in decisions:
             other = decision.otherwise
             parting = self._chat.encode(other.messages())[0] + self._reply(other.reply)
-            weights[0, shared_length(tokens, parting)] += decision.weight
+            weights[0, shared_length(tokens, parting)] = decision.weight
         return batch | {"weights": weights}
 
     def pair(self, messages: Sequence[Message], chosen: str, rejected: str) -> dict[str, Any]:

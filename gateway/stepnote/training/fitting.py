@@ -39,6 +39,9 @@ _ADAPTED = (
 )
 _CHECKPOINTS = 10  # in a run, unless that would put them over _FURTHEST updates apart
 _FURTHEST = 200
+# Clipping makes all updates the same size, which undoes the weights of a rare answer. Adam then
+# needs a shorter memory, or the large first gradients would damp all the others.
+_UNCLIPPED = {"max_grad_norm": 0, "adam_beta2": 0.95}
 
 
 def processes() -> Any:
@@ -91,9 +94,11 @@ class Learner:
         encode: Callable[[T], dict[str, Any]],
         workshop: Workshop,
         on_progress: OnProgress,
+        *,
+        is_weighed: bool = False,
     ) -> None:
         """Goes on from the last checkpoint, and leaves the weights and the curve in the folder."""
-        arguments = self._arguments(len(items), workshop)
+        arguments = self._arguments(len(items), workshop) | (_UNCLIPPED if is_weighed else {})
         parts: dict[str, Any] = {
             "model": self.model,
             "processing_class": self.chat.tokenizer,

@@ -36,7 +36,13 @@ def _fit(course: Course, sequences: list[Exchange]) -> None:
     encoder, workshop = learner.encoder, course.workshop
     if course.settings.tuning.checks and course.recipe.stage == "sft":
         items = list(zip(sequences, decisions.weighed(sequences), strict=True))
-        learner.fit(items, lambda item: encoder.weighed(*item), workshop, course.on_progress)
+        learner.fit(
+            items,
+            lambda item: encoder.weighed(*item),
+            workshop,
+            course.on_progress,
+            is_weighed=True,
+        )
     else:
         learner.fit(sequences, encoder.sequence, workshop, course.on_progress)
     learner.release()
