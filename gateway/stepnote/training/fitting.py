@@ -41,7 +41,7 @@ _CHECKPOINTS = 10  # in a run, unless that would put them over _FURTHEST updates
 _FURTHEST = 200
 # Clipping makes all updates the same size, which undoes the weights of a rare answer. Adam then
 # needs a shorter memory, or the large first gradients would damp all the others.
-_UNCLIPPED = {"max_grad_norm": 0, "adam_beta2": 0.95}
+_UNCLIPPED: dict[str, Any] = {"max_grad_norm": 0, "adam_beta2": 0.95}
 
 
 def processes() -> Any:
@@ -154,7 +154,7 @@ class _SFTTrainer(SFTTrainer):
     def compute_loss(self, model: Any, inputs: Any, *rest: Any, **more: Any) -> Any:
         """TRL's loss is even over tokens. Ours differs only for a sequence that has weights."""
         if "weights" not in inputs:
-            return super().compute_loss(model, inputs, *rest, **more)
+            return super().compute_loss(model, inputs, *rest, **more)  # type: ignore[no-untyped-call]
         weights, labels = inputs.pop("weights")[0], inputs.pop("labels")[0]
         places = weights.nonzero()[:, 0]
         logits = model(**inputs, logits_to_keep=places - 1, use_cache=False).logits[0]
