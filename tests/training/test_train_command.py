@@ -56,6 +56,7 @@ def test_one_sft_step_and_one_dpo_step_make_an_adapter_that_loads(train, example
     assert (sft["data"]["videos"], sft["data"]["held_out_videos"]) == (["a"], ["b"])
     assert sft["scores"]["majority"]["rel"] == {"value": 0.5, "low": 0.5, "high": 0.5, "n": 3}
     assert [sft["scores"][system]["ret"]["n"] for system in ("prompted", "sft")] == [2, 2]
+    assert sft["scores"]["sft"]["rel_auc"]["n"] == 3
     assert all("language_model" in name for name in weights("sft"))
     assert all(tensor.any() for tensor in weights("sft").values())
     assert (tmp_path / "sft/loss.png").read_bytes().startswith(b"\x89PNG")

@@ -18,6 +18,7 @@ _LIBRARIES = ("accelerate", "datasets", "matplotlib", "peft", "scipy", "torch", 
 _MEASURES = {
     "ret": "RET, balanced accuracy",
     "rel": "REL, balanced accuracy",
+    "rel_auc": "REL at any threshold, AUC",
     "safety_recall": "Safety notes written where one is due",
     "safety_correct": "Correct safety notes where one is due",
     "safety_unasked": "Safety notes written where none is due",

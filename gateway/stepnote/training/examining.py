@@ -86,6 +86,13 @@ def measure(scenes: Sequence[Scene], answers: Sequence[Answers]) -> dict[str, Es
                 for e, a in decided
             ]
         ),
+        "rel_auc": intervals.ranking(
+            [
+                [(p.is_relevant, odds) for p, odds in zip(e.passages, a["odds"][1:], strict=True)]
+                for e, a in decided
+                if "odds" in a
+            ]
+        ),
         "safety_recall": intervals.share(["safety" in a["notes"] for a in due]),
         "safety_correct": intervals.share([a["safety_is_correct"] for a in due]),
         "safety_unasked": intervals.share(["safety" in a["notes"] for a in spared]),

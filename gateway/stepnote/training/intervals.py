@@ -43,6 +43,22 @@ def balanced_accuracy(steps: Sequence[Sequence[tuple[bool, bool]]]) -> Estimate 
     return _resampled(counts, of, int(counts.sum())) if has_both else None
 
 
+def ranking(steps: Sequence[Sequence[tuple[bool, float]]]) -> Estimate | None:
+    """AUC: how often a true label has higher odds than a false one. Steps are resampled whole."""
+    own = [np.array(step, float) for step in steps if step]
+
+    def of(places: Any) -> float:
+        labels, odds = np.concatenate([own[place] for place in places]).T
+        if labels.all() or not labels.any():
+            return float("nan")
+        gaps = np.subtract.outer(odds[labels == 1], odds[labels == 0])
+        return float(np.sign(gaps).mean() + 1) / 2
+
+    places = np.arange(len(own))
+    has_both = own and not np.isnan(of(places))
+    return _resampled(places, of, sum(map(len, own))) if has_both else None
+
+
 def _resampled(rows: Any, statistic: Callable[[Any], Any], n: int) -> Estimate:
     draws = np.random.default_rng(0).integers(len(rows), size=(_RESAMPLES, len(rows)))
     low, high = np.nanpercentile([statistic(rows[draw]) for draw in draws], [2.5, 97.5])
