@@ -51,6 +51,20 @@ def test_an_adapter_for_another_model_or_prompt_is_refused(monkeypatch, variable
         load_settings()
 
 
+def test_an_adapter_brings_its_thresholds_and_the_user_s_own_win(monkeypatch, card):
+    def thresholds():
+        prompts = load_settings(adapter=str(card.parent)).prompts
+        return prompts.retrieve.threshold, prompts.relevant.threshold
+
+    fields = json.loads(card.read_text())
+    card.write_text(json.dumps(fields | {"thresholds": None}))
+    assert thresholds() == (0.5, 0.5)
+    card.write_text(json.dumps(fields | {"thresholds": {"retrieve": 0.4, "relevant": 0.7}}))
+    assert thresholds() == (0.4, 0.7)
+    monkeypatch.setenv("STEPNOTE_PROMPTS__RELEVANT__THRESHOLD", "0.9")
+    assert thresholds() == (0.4, 0.9)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_card_that_an_editor_saved_still_opens(card, encoding):
     card.write_bytes(card.read_text().replace("\n", "\r\n").encode(encoding))

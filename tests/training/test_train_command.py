@@ -114,6 +114,20 @@ def test_an_interrupted_run_resumes_to_the_same_weights(train, monkeypatch):
     assert len(encoded) < 8
 
 
+def test_thresholds_come_from_training_steps_alone(train, examples, monkeypatch):
+    async def decide(chat, scene):
+        """Ranks well, but always says yes, and more loudly for held-out steps."""
+        step = scene.example
+        labels = [step.needs_notes, *(passage.is_relevant for passage in step.passages)]
+        return {"odds": [0.6 + 0.1 * label + 0.2 * step.is_held_out for label in labels]}
+
+    monkeypatch.setattr("stepnote.training.examining.decide", decide)
+    card = train("sft", "sft", *ONE_STEP)
+    assert card["thresholds"] == {"retrieve": 0.65, "relevant": 0.65}
+    assert [card["scores"]["sft"][name]["value"] for name in ("rel", "rel_auc")] == [0.5, 1]
+    assert load_settings(adapter="sft").prompts.relevant.threshold == 0.65
+
+
 def test_the_plain_baseline_is_scored_and_never_served(train):
     card = train("sft", "plain", "--plain", *ONE_STEP)
     assert card["data"]["trained_on"] == {"plain": 2}

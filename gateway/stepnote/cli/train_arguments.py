@@ -16,7 +16,12 @@ def add_train(parser: argparse.ArgumentParser) -> None:
         add("--rate", type=float, metavar="R", help=f"the learning rate; default: {rate}")
         add("--batch", type=int, metavar="N", help=f"{unit} for each update; default: 8")
         add("--limit", type=int, metavar="N", help=f"train on at most N {unit}")
-        add("--held-out", type=int, metavar="N", help="score at most N steps; default: 200")
+        add(
+            "--held-out",
+            type=int,
+            metavar="N",
+            help="score at most N steps, and set thresholds on N training steps; default: 200",
+        )
         add("--seed", type=int, metavar="N", help="default: 0")
         add("--json", action="store_true", help="print the adapter's card")
         add("--profile", metavar="NAME", help="cpu (the default), gpu or paper")

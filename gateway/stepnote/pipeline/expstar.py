@@ -87,7 +87,8 @@ class Commentator:
             odds = await self._judge(procedure, query, hits)
             judged = list(zip(hits, odds, strict=True))
             leeway = self.settings.tuning.safety_leeway if query.kind == "safety" else 0
-            least = prompts.relevant.threshold - leeway
+            # An adapter's threshold may be so low that the whole leeway would pass every passage.
+            least = prompts.relevant.threshold - min(leeway, prompts.relevant.threshold / 2)
             findings.relevant[query.kind] = [hit for hit, p in judged if p >= least]
             findings.judgements += [
                 Judgement(passage=h.passage.id, kind=query.kind, score=h.score, relevance=p)

@@ -55,9 +55,13 @@ def load_settings(
         values["expstar"] = ({"model": lent.get("model")} if own.get("url") else lent) | own
     _join_conversations(values["prompts"], chosen.get("prompts", {}))
     settings = _validated(Settings, values)
-    if settings.expstar.adapter:
-        fitting_card(settings.expstar.adapter, settings)
-    return settings
+    card = fitting_card(settings.expstar.adapter, settings) if settings.expstar.adapter else None
+    if not (card and card.thresholds):
+        return settings
+    for prompt, threshold in card.thresholds:
+        if "threshold" not in chosen.get("prompts", {}).get(prompt, {}):
+            values["prompts"][prompt]["threshold"] = threshold
+    return _validated(Settings, values)
 
 
 def load_serving(**server: object) -> Serving:

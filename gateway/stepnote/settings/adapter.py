@@ -21,6 +21,13 @@ _CONVERSATION = {"procedure", "retrieve", "relevant", "notes"}
 _WORDING = {"system", "turns", "opening", "yes", "no"}
 
 
+class Thresholds(BaseModel):
+    """By the name of the prompt."""
+
+    retrieve: float = Field(ge=0, le=1)
+    relevant: float = Field(ge=0, le=1)
+
+
 class Card(BaseModel):
     model_config = ConfigDict(extra="allow", frozen=True)
 
@@ -30,6 +37,7 @@ class Card(BaseModel):
     base_model: str
     profile: str
     prompt_version: str
+    thresholds: Thresholds | None = None
     recipe: dict[str, JsonValue] = {}
     data: dict[str, JsonValue] = {}
     scores: dict[str, JsonValue] = {}

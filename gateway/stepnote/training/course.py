@@ -3,11 +3,11 @@
 import json
 import logging
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from stepnote import hub
 from stepnote.backends.local_chat import LocalChat
@@ -15,9 +15,9 @@ from stepnote.backends.local_search import LocalEmbedder
 from stepnote.backends.worker import Worker
 from stepnote.errors import InputError
 from stepnote.pipeline.job import OnProgress
-from stepnote.settings.adapter import Card, prompt_version
+from stepnote.settings.adapter import Card, Thresholds, prompt_version
 from stepnote.settings.schema import Settings
-from stepnote.training import examining
+from stepnote.training import examining, thresholds
 from stepnote.training.examining import Answers
 from stepnote.training.examples import Example
 from stepnote.training.intervals import Estimate
@@ -27,6 +27,11 @@ from stepnote.training.sequences import require_conversation
 from stepnote.training.workshop import Workshop, fingerprint
 
 log = logging.getLogger(__name__)
+
+
+class Examined(NamedTuple):
+    answers: list[Answers]
+    thresholds: Thresholds | None
 
 
 class Course:
@@ -71,7 +76,7 @@ class Course:
     def key(self, scene: Scene, *more: object) -> str:
         return fingerprint(_content(scene.example), *more)
 
-    async def examine(self, system: str, adapter: Path | None) -> list[Answers]:
+    async def examine(self, system: str, adapter: Path | None) -> Examined:
         """Without an adapter the model is asked only to decide, since its notes are malformed."""
         role, plain = self.settings.expstar, self.recipe.stage == "plain"
         chat = LocalChat(role.model, self._worker, quantise=False, adapter=adapter).serving(role)
@@ -82,10 +87,27 @@ class Course:
                 answers |= await examining.write_notes(chat, scene, self.embedder, plain=plain)
             return answers
 
+        given = await self._each(self.held_out, system, f"Scoring {system}", answer)
+        # Held-out steps have no say in a threshold, or their scores would flatter it.
+        known = random.Random(0).sample(self.training, len(self.training))[: self.recipe.held_out]
+        if plain or not (known and self.settings.tuning.checks):
+            return Examined(given, None)
+        title, decide = f"Choosing thresholds for {system}", partial(examining.decide, chat)
+        chosen = thresholds.chosen(known, await self._each(known, f"{system}-known", title, decide))
+        return Examined([thresholds.applied(answers, chosen) for answers in given], chosen)
+
+    async def scores(self, system: str, adapter: Path | None) -> dict[str, Estimate]:
+        if not self.held_out:
+            return {}
+        return examining.measure(self.held_out, (await self.examine(system, adapter)).answers)
+
+    async def _each(
+        self, scenes: Sequence[Scene], task: str, title: str, ask: Callable[[Scene], Awaitable[Any]]
+    ) -> list[Answers]:
         given = []
-        for done, scene in enumerate(self.held_out):
-            self.on_progress(f"Scoring {system}", done, len(self.held_out))
-            given.append(await self.workshop.once(system, self.key(scene), partial(answer, scene)))
+        for done, scene in enumerate(scenes):
+            self.on_progress(title, done, len(scenes))
+            given.append(await self.workshop.once(task, self.key(scene), partial(ask, scene)))
         return given
 
     @property
@@ -95,7 +117,7 @@ class Course:
     async def finish(self, scores: dict[str, Any], counts: Mapping[str, int]) -> Card:
         """Scores the new adapter beside the systems in `scores`, and writes its card."""
         stage, folder = self.recipe.stage, self.workshop.folder
-        answers = await self.examine(stage, folder)
+        answers, chosen = await self.examine(stage, folder)
         own: dict[str, Estimate] = examining.measure(self.held_out, answers)
         scores[stage] = own | scores.get(stage, {})
         rows = (
@@ -123,6 +145,7 @@ class Course:
                 "from_adapter": self._parent and self._parent.name,
                 "profile": self.settings.profile,
                 "prompt_version": prompt_version(self.settings),
+                "thresholds": chosen,
                 "recipe": self.recipe.in_use(),
                 "data": data,
                 "scores": {system: figures for system, figures in scores.items() if figures},

@@ -12,7 +12,7 @@ from transformers import set_seed
 
 from stepnote.errors import InputError
 from stepnote.settings.adapter import Card
-from stepnote.training import examining, intervals
+from stepnote.training import intervals
 from stepnote.training.course import Course
 from stepnote.training.fitting import Learner, processes
 from stepnote.training.preferences import Pair, Question, given_pair, sampled_pair
@@ -34,9 +34,7 @@ async def train(course: Course, adapter: Path, parent: Card) -> Card | None:
     if parent.data.get("held_out_fingerprint") != course.held_out_fingerprint or (
         parent.stage != "sft"
     ):
-        scores = {
-            "before": examining.measure(course.held_out, await course.examine("before", adapter))
-        }
+        scores = {"before": await course.scores("before", adapter)}
     earlier = "before" if "before" in scores else "sft"
     before = await _margins(course, "before", adapter)
     after = await _margins(course, "after", workshop.folder)

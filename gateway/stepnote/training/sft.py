@@ -27,7 +27,7 @@ async def train(course: Course) -> Card | None:
         scores["majority"] = examining.measure(
             held_out, examining.majority(course.training, held_out)
         )
-        scores["prompted"] = examining.measure(held_out, await course.examine("prompted", None))
+        scores["prompted"] = await course.scores("prompted", None)
     return await course.finish(scores, Counter(sequence.kind for sequence in sequences))
 
 
