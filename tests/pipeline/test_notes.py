@@ -110,6 +110,13 @@ def test_a_doubtful_passage_serves_as_a_safety_note_but_not_as_a_principle():
     assert (step.principle, step.safety.text) == (None, ACID[1].text)
 
 
+def test_leeway_does_not_wipe_out_a_low_threshold():
+    prompts = {"relevant": {"threshold": 0.1}}
+    low = make_settings(tuning={"safety_leeway": 0.15}, prompts=prompts)
+    assert dilution(FakeChat(relevant=0.06), passages=ACID, settings=low).safety
+    assert not dilution(FakeChat(relevant=0.01), passages=ACID, settings=low).safety
+
+
 def test_the_principle_that_the_step_names_comes_before_the_titles():
     general = ACID[0].model_copy(update={"id": "general", "keywords": ["beaker + etching"]})
     step = dilution(passages=[general, ACID[0]], title="Etching")
