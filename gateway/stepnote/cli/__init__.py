@@ -4,12 +4,11 @@ import errno
 import importlib
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
-from types import FrameType
 
 from stepnote.cli.arguments import parse
+from stepnote.cli.stopping import stop_when_terminated
 from stepnote.errors import InputError, StepnoteError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -23,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     from stepnote.cli.console import complain, show_logs
 
     show_logs(debug=arguments.debug)
-    signal.signal(signal.SIGTERM, _as_ctrl_c)
+    stop_when_terminated()
     try:
         # Imported only now, so that each command pays for its own libraries alone.
         command = importlib.import_module(f"stepnote.cli.{arguments.command}")
@@ -42,12 +41,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain(_explained(error))
         return 2 if isinstance(error, InputError) else 1
     return 1
-
-
-def _as_ctrl_c(number: int, frame: FrameType | None) -> None:
-    """A script's background jobs ignore Ctrl-C, and must still stop when they are terminated."""
-    handler = signal.getsignal(signal.SIGINT)
-    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
 def _explained(error: Exception) -> str:
