@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from stepnote.errors import InputError
+from stepnote.media import h264
 from stepnote.media.frames import frame_at
 from stepnote.media.playable import is_playable, media_type, write_playable
 from stepnote.media.probe import probe
@@ -99,6 +100,15 @@ def test_a_copy_plays_and_keeps_the_times_of_picture_and_sound(name, source, tar
         assert beep_heard(read(target)) == pytest.approx(heard, abs=0.03)
     if name in COPIED:
         assert pixels(target) == pixels(source)
+
+
+def test_a_copy_does_not_depend_on_the_processor(source, target, monkeypatch):
+    """Routines whose result differs from the plain code's also vary from run to run."""
+    write_playable(ENCODED["avi"](source), target)
+    usual = target.read_bytes()
+    monkeypatch.setattr(h264, "_PARAMETERS", f"{h264._PARAMETERS}:no-asm=1")
+    write_playable(source, target)
+    assert target.read_bytes() == usual
 
 
 def test_late_sound_is_padded_with_silence(source, target):

@@ -16,14 +16,14 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from stepnote.media.container import clock_start
 from stepnote.media.copying import Copyable
+from stepnote.media.h264 import add_h264
 from stepnote.media.screen import Screen
 from stepnote.media.timeline import Timeline, open_timeline
 
 _LONG_SIDE, _SHORT_SIDE = 1280, 720
 _TICK = Fraction(1, 90_000)
 # Without B-frames, each packet's length is plain to see, however uneven the frames' times.
-_X264 = {"preset": "veryfast", "crf": "23", "bf": "0", "g": "60"}
-_THREADS = 4  # Fixed, because x264's output depends on it.
+_X264 = {"crf": "23", "bf": "0", "g": "60"}
 _BT709 = 1
 _SOUND_RATE = 48_000
 _SOUND_BITS = 128_000
@@ -92,13 +92,12 @@ class _PictureEncoder:
         self._screen = Screen(timeline.picture, first, longest)
         self._timeline, self._output, self._duration = timeline, output, duration
         self._reformatter = VideoReformatter()
-        self._stream = output.add_stream("libx264", timeline.picture.guessed_rate, options=_X264)
+        self._stream = add_h264(output, timeline.picture.guessed_rate, **_X264)
         codec = self._stream.codec_context
         codec.width, codec.height = (max(side // 2 * 2, 2) for side in self._screen.size)
-        codec.pix_fmt, codec.time_base = "yuv420p", _TICK
+        codec.time_base = _TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
-        codec.thread_type, codec.thread_count = "FRAME", _THREADS
         self._shown: VideoFrame | None = None
         self._since = 0
         self._lengths: dict[int | None, int] = {}

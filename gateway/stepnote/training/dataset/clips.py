@@ -16,7 +16,6 @@ from stepnote.training.dataset.store import Shelf
 
 _RATE = 2  # frames a second; ExpStar watches one
 _LONGEST_SIDE = 512
-_X264 = {"preset": "veryfast", "crf": "20"}
 
 
 @contextmanager
@@ -37,15 +36,16 @@ def decoded(
 def write_clip(recording: Recording, target: Path, start: float = 0, end: float = math.inf) -> None:
     import av
 
+    from stepnote.media.h264 import add_h264
+
     first, last = math.ceil(start * _RATE), math.ceil(min(end, recording.duration) * _RATE)
     times = [number / _RATE for number in range(first, last)] or [start]
     if len(times) == 1:  # one frame would be refused as a still image
         times *= 2
     with replacing(target) as partial, av.open(f"file:{partial}", "w", "mp4") as output:
-        stream = output.add_stream("libx264", _RATE, options=_X264)
+        stream = add_h264(output, _RATE, crf="20")
         size = recording.frame(start).size
         stream.width, stream.height = (max(side // 2 * 2, 2) for side in size)
-        stream.pix_fmt = "yuv420p"
         for time in times:
             picture = recording.frame(time).crop((0, 0, stream.width, stream.height))
             output.mux(stream.encode(av.VideoFrame.from_image(picture)))  # type: ignore[no-untyped-call]
