@@ -61,4 +61,6 @@ def test_a_shared_database_waits_for_its_operator(tmp_path, stores):
     result = site.run("worker")
     assert result.returncode == 2 and "stepnote migrate" in result.stderr
     together = [site.program(f"migrate{n}", "migrate").start() for n in range(2)]
-    assert [program.process.wait(120) for program in together] == [0, 0]
+    assert [program.process.wait(120) for program in together] == [0, 0], [
+        program.log for program in together
+    ]

@@ -146,20 +146,29 @@ class Bucket:
                     )
 
     def check(self, *, create: bool = False) -> None:
+        if self._exists():
+            return
+        if not create:
+            raise StoreUnavailable(
+                f"There is no bucket {self._name}; run `stepnote migrate` to create it, "
+                "or correct STEPNOTE_STORAGE__BUCKET."
+            )
+        place: dict[str, Any] = {}
+        if self._region not in (None, "us-east-1"):
+            place["CreateBucketConfiguration"] = {"LocationConstraint": self._region}
         try:
             with self._explained():
-                self._client.head_bucket(Bucket=self._name)
-        except FileNotFoundError:
-            if not create:
-                raise StoreUnavailable(
-                    f"There is no bucket {self._name}; run `stepnote migrate` to create it, "
-                    "or correct STEPNOTE_STORAGE__BUCKET."
-                ) from None
-            place: dict[str, Any] = {}
-            if self._region not in (None, "us-east-1"):
-                place["CreateBucketConfiguration"] = {"LocationConstraint": self._region}
-            with self._explained():
                 self._client.create_bucket(Bucket=self._name, **place)
+        except StoreUnavailable:
+            # Another process may have made it meanwhile, and servers differ in how they say so.
+            if not self._exists():
+                raise
+
+    def _exists(self) -> bool:
+        with suppress(FileNotFoundError), self._explained():
+            self._client.head_bucket(Bucket=self._name)
+            return True
+        return False
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Transactions on SQLite or PostgreSQL."""
 
+import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ _POOL: dict[str, Any] = {"pool_size": 10, "max_overflow": 30, "pool_timeout": 15
 _PROMPT_TRANSACTIONS = (
     "-c idle_in_transaction_session_timeout=15s -c tcp_user_timeout=15s -c lock_timeout=30s"
 )
+_SQLITE_WAIT = 30  # seconds
 _LOCK_NOT_AVAILABLE = "55P03"
 _DISK_FULL = ("53100", "SQLITE_FULL")
 
@@ -175,13 +177,14 @@ def _sqlite(file: Path) -> sql.Engine:
     engine = sql.create_engine(
         sql.URL.create("sqlite", database=str(file)),
         hide_parameters=True,
-        connect_args={"timeout": 30, "isolation_level": None},
+        connect_args={"timeout": _SQLITE_WAIT, "isolation_level": None},
         **_POOL,
     )
 
     @sql.event.listens_for(engine, "connect")
-    def configure(connection: Any, record: object) -> None:
-        for pragma in ("journal_mode=wal", "foreign_keys=on", "secure_delete=on"):
+    def configure(connection: sqlite3.Connection, record: object) -> None:
+        _use_wal(connection)
+        for pragma in ("foreign_keys=on", "secure_delete=on"):
             connection.execute(f"pragma {pragma}")
 
     @sql.event.listens_for(engine, "begin")
@@ -191,3 +194,16 @@ def _sqlite(file: Path) -> sql.Engine:
         connection.exec_driver_sql("begin immediate" if writes else "begin")
 
     return engine
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    """When two processes switch a new file together, SQLite refuses one without waiting."""
+    deadline = time.monotonic() + _SQLITE_WAIT
+    while True:
+        try:
+            connection.execute("pragma journal_mode=wal")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
