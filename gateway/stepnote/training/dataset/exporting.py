@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from stepnote.pipeline.prompts import neutralised
-from stepnote.training.dataset.files import replacing, write_text
+from stepnote.training.dataset.files import on_disk, replacing, write_text
 from stepnote.training.dataset.reading import Item
 from stepnote.training.dataset.store import safe_name
 from stepnote.training.examples import Commentary
@@ -25,7 +25,7 @@ def export(items: Sequence[Item], folder: Path) -> dict[str, int]:
     formats = {"plain-sft": _plain, "retrieval-sft": _with_retrieval, "dpo": _pairs}
     for item in items:
         if item.example.clip:
-            with replacing(folder / _clip(item)) as partial:
+            with replacing(folder / on_disk(_clip(item))) as partial:
                 shutil.copyfile(item.example.clip, partial)
     counts = {}
     for side, is_held_out in (("train", False), ("test", True)):

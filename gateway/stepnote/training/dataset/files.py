@@ -1,10 +1,15 @@
-"""Writes a dataset's files whole or not at all."""
+"""Names a dataset's files, and writes them whole or not at all."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
+
+
+def on_disk(name: str) -> str:
+    """A path for these letters in UTF-8, which a dataset uses whatever the locale."""
+    return os.fsdecode(name.encode())
 
 
 @contextmanager

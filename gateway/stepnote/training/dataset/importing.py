@@ -11,6 +11,7 @@ from stepnote.errors import InputError
 from stepnote.pipeline.job import OnProgress
 from stepnote.training.dataset.clips import decoded, write_clip
 from stepnote.training.dataset.conversations import Row
+from stepnote.training.dataset.files import on_disk
 from stepnote.training.dataset.records import Entry, ImportedStep
 from stepnote.training.dataset.split import Split
 from stepnote.training.dataset.store import Shelf, Store
@@ -88,7 +89,7 @@ def _find(clip: PurePosixPath, folder: Path) -> Path | None:
     parts = [part for part in clip.parts if part not in (clip.anchor, "..") and ":" not in part]
     for first in range(len(parts)):
         for form in ("NFC", "NFD"):  # macOS spells an accent as two characters
-            file = folder / unicodedata.normalize(form, "/".join(parts[first:]))
+            file = folder / on_disk(unicodedata.normalize(form, "/".join(parts[first:])))
             if os.path.isfile(file):  # noqa: PTH113  (Path raises on a name that is too long)
                 return file
     return None

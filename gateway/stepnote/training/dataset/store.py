@@ -14,7 +14,7 @@ from stepnote.document import Document
 from stepnote.errors import InputError
 from stepnote.exports.reading import read_document
 from stepnote.textfile import read_text
-from stepnote.training.dataset.files import write_text
+from stepnote.training.dataset.files import on_disk, write_text
 from stepnote.training.dataset.records import FORMAT_VERSION, Entry, Manifest
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -34,7 +34,7 @@ class Shelf:
 
     @property
     def document_file(self) -> Path:
-        return self.folder / f"{safe_name(self.entry.name)}.steps.json"
+        return self.folder / on_disk(f"{safe_name(self.entry.name)}.steps.json")
 
     @property
     def small_video(self) -> Path:
@@ -88,7 +88,7 @@ class Store:
             self.shelves[entry.video] = Shelf(path.parent, entry)
 
     def new_shelf(self, entry: Entry) -> Shelf:
-        folder = self.folder / "videos" / f"{safe_name(entry.name)}-{entry.video[:8]}"
+        folder = self.folder / "videos" / on_disk(f"{safe_name(entry.name)}-{entry.video[:8]}")
         return Shelf(folder, entry)
 
     def work_folder(self, video: str) -> Path:
