@@ -15,6 +15,11 @@ pytest_plugins = ["tests.stack.fixtures"]
 
 ROOT = Path(__file__).parent.parent
 OPTIONAL_DATA = "the optional third-party data is not in ../shared/data"
+# The slowest go first, so that no process is left to end the run alone. All but one need servers.
+_FIRST = tuple(
+    f"tests/{name}"
+    for name in ("test_real_models", "drill/", "deploy/", "api/", "page/", "client/", "jobs/")
+)
 
 
 def pytest_addoption(parser):
@@ -27,9 +32,14 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(items):
-    """The slowest files go first, so that no process is left to end the run alone."""
-    slowest = ("tests/test_real_models", "tests/drill/", "tests/api/", "tests/page/")
-    items.sort(key=lambda item: [not item.nodeid.startswith(name) for name in slowest])
+    items.sort(key=lambda item: [not item.nodeid.startswith(name) for name in _FIRST])
+
+
+def pytest_runtest_protocol(item, nextitem):
+    """Stops the shared servers after their last test, since even idle ones use the processor."""
+    if nextitem and item.nodeid.startswith(_FIRST) and not nextitem.nodeid.startswith(_FIRST):
+        return item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+    return None
 
 
 @pytest.fixture(scope="session")

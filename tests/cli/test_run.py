@@ -1,4 +1,4 @@
-"""Whole runs on the sample video. Only the sentence encoder is a real model."""
+"""Whole runs on the sample video. Those marked `models` use the real sentence encoder."""
 
 import json
 import os
@@ -10,7 +10,6 @@ import pytest
 from stepnote import Document
 from tests.fakes.server import failure
 
-pytestmark = pytest.mark.models
 posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows cannot signal one process")
 
 KEY = "sk-made-up-for-tests"
@@ -19,9 +18,11 @@ SUBJECTS = ["cabbage leaves", "boiling water", "vinegar"]
 
 
 @pytest.fixture(autouse=True)
-def _steps(stepnote, tmp_path_factory):
+def _inputs(request, stepnote, models, tmp_path_factory):
     # One cache for all, since embedding the shipped texts takes longer than a run.
     stepnote.variables["STEPNOTE_CACHE"] = str(tmp_path_factory.getbasetemp() / "run-cache")
+    if not request.node.get_closest_marker("models"):
+        stepnote.variables |= {n: v for n, v in models.variables().items() if "EMBEDDER" in n}
     stepnote.write("steps.csv", "start,end\n5,10\n10,18\n26,29\n")
 
 
@@ -45,6 +46,7 @@ def hang_on(server, words):
     return arrived
 
 
+@pytest.mark.models
 def test_a_schools_own_base_is_built_searched_and_cited(stepnote, server):
     rule = "Vinegar stings the eyes, so wear goggles (护目镜) when you pour it."
     stepnote.write("rules.md", f"# Vinegar\n\n{rule}\n\n# Ladders\n\nNever stand on the top rung.")
@@ -81,6 +83,7 @@ def test_a_schools_own_base_is_built_searched_and_cited(stepnote, server):
 
 
 @posix_only
+@pytest.mark.models
 def test_ctrl_c_keeps_the_finished_steps_and_a_second_run_does_the_rest(stepnote, server):
     stepnote.variables["STEPNOTE_VLM__CONCURRENCY"] = "1"
     arrived = hang_on(server, "vinegar")
