@@ -220,11 +220,10 @@ def adapter_name(role: Role) -> str:
 
 
 def release_early(models: Models) -> None:
-    if isinstance(models.embedder, LocalEmbedder):
-        models.embedder.frames.release()
-    if isinstance(models.speech, LocalSpeech):
-        models.speech.release()
-    gc.collect()
+    had_frames = isinstance(models.embedder, LocalEmbedder) and models.embedder.frames.release()
+    had_speech = isinstance(models.speech, LocalSpeech) and models.speech.release()
+    if had_frames or had_speech:  # a collection holds up every job in this process
+        gc.collect()
 
 
 def role_named(settings: Settings, name: str) -> Role:

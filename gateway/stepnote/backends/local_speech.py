@@ -31,9 +31,9 @@ class LocalSpeech:
     def prepare(self) -> None:
         quantised_whisper(self._model)
 
-    def release(self) -> None:
-        """Give the model's memory back. It loads again if it is needed."""
-        vars(self).pop("_whisper", None)
+    def release(self) -> bool:
+        """Drop the model, and say whether it was loaded. It loads again if it is needed."""
+        return vars(self).pop("_whisper", None) is not None
 
     async def transcribe(
         self, audio: Floats, *, language: str | None, translate: bool

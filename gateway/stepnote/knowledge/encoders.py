@@ -52,9 +52,9 @@ class FrameEncoder:
             vectors = model(pixel_values=pixels.to(model.device)).pooler_output
         return np.asarray(torch.nn.functional.normalize(vectors).cpu(), np.float32)
 
-    def release(self) -> None:
-        """Give the model's memory back. It loads again if it is needed."""
-        vars(self).pop("_parts", None)
+    def release(self) -> bool:
+        """Drop the model, and say whether it was loaded. It loads again if it is needed."""
+        return vars(self).pop("_parts", None) is not None
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
