@@ -92,9 +92,8 @@ class _PictureEncoder:
         self._screen = Screen(timeline.picture, first, longest)
         self._timeline, self._output, self._duration = timeline, output, duration
         self._reformatter = VideoReformatter()
-        self._stream = add_h264(output, timeline.picture.guessed_rate, **_X264)
+        self._stream = add_h264(output, self._screen.size, timeline.picture.guessed_rate, **_X264)
         codec = self._stream.codec_context
-        codec.width, codec.height = (max(side // 2 * 2, 2) for side in self._screen.size)
         codec.time_base = _TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG

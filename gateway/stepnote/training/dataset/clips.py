@@ -43,9 +43,7 @@ def write_clip(recording: Recording, target: Path, start: float = 0, end: float 
     if len(times) == 1:  # one frame would be refused as a still image
         times *= 2
     with replacing(target) as partial, av.open(f"file:{partial}", "w", "mp4") as output:
-        stream = add_h264(output, _RATE, crf="20")
-        size = recording.frame(start).size
-        stream.width, stream.height = (max(side // 2 * 2, 2) for side in size)
+        stream = add_h264(output, recording.frame(start).size, _RATE, crf="20")
         for time in times:
             picture = recording.frame(time).crop((0, 0, stream.width, stream.height))
             output.mux(stream.encode(av.VideoFrame.from_image(picture)))  # type: ignore[no-untyped-call]
