@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sql
 
-from stepnote.jobs import submitting, webhooks
+from stepnote.document import Step
+from stepnote.jobs import listing, submitting, webhooks
 from stepnote.jobs.deployment import Deployment
 from stepnote.jobs.errors import StoreUnavailable
 from stepnote.jobs.requests import JobRequest
@@ -18,7 +20,7 @@ from stepnote.jobs.working import lapses, running, setbacks, worker
 from stepnote.jobs.working.checkpoints import SqlCheckpoints
 from stepnote.jobs.working.claiming import Room, claim
 from stepnote.jobs.working.lease import Lease, LeaseLost
-from stepnote.pipeline.records import Heard
+from stepnote.pipeline.records import Finished, Heard
 from stepnote.settings.serving import Serving
 from tests.stack.fixtures import SIZES
 
@@ -165,3 +167,37 @@ def test_rows_are_never_pipelined_since_a_frozen_pipeline_keeps_its_locks(deploy
     with deployment.database.transaction(writes=True) as tx:
         tx.insert(trash, [{"key": key, "due_at": 0} for key in "abc"])
     assert len(rows(deployment, trash)) == 3 and not sent
+
+
+def finish_a_step(lease):
+    step = Step(id="s1", start=0, end=1, kind="action", instruction="Stir.")
+    SqlCheckpoints(lease).append(Finished(index=0, step=step))
+
+
+def test_a_renewal_that_waited_its_turn_does_not_put_the_progress_back(deployment, monkeypatch):
+    lease, transaction, shown = lease_of(deployment), deployment.database.transaction, []
+
+    @contextmanager
+    def overtaken(*, writes=False):
+        monkeypatch.undo()
+        finish_a_step(lease)
+        with transaction(writes=writes) as tx:
+            yield tx
+        shown.append(rows(deployment, jobs)[0].progress["steps_done"])
+        setbacks.reclaim_from(deployment, "first")
+
+    monkeypatch.setattr(deployment.database, "transaction", overtaken)
+    asyncio.run(asyncio.wait_for(lease.keep(), 60))
+    assert shown == [1]
+
+
+def test_a_job_is_read_as_it_stood_at_one_moment(deployment, monkeypatch):
+    lease, job_views = lease_of(deployment), listing.job_views
+
+    def overtaken(*arguments):
+        finish_a_step(lease)
+        return job_views(*arguments)
+
+    monkeypatch.setattr(listing, "job_views", overtaken)
+    job = listing.get_job(deployment, "school", lease.job.id)
+    assert (job.progress, job.steps) == (None, [])

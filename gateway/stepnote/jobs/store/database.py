@@ -106,8 +106,11 @@ class Database:
 
     @contextmanager
     def connect(self, *, writes: bool) -> Iterator[sql.Connection]:
+        options: dict[str, Any] = {"writes": writes}
+        if not writes and self.engine.dialect.name == "postgresql":
+            options["isolation_level"] = "REPEATABLE READ"  # a reader sees one moment, as in SQLite
         try:
-            with self.engine.connect() as opened, opened.execution_options(writes=writes).begin():
+            with self.engine.connect() as opened, opened.execution_options(**options).begin():
                 yield opened
         except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as e:
             raise _explained(getattr(e, "orig", e)) from e

@@ -116,7 +116,7 @@ class Lease(Overseer):
             is_due = time.monotonic() - renewed_at > self.deployment.serving.jobs.lease / 6
             try:
                 if state != shown or is_due:
-                    await asyncio.to_thread(self._renew, *state)
+                    await asyncio.to_thread(self._renew, *state[1:])
                     shown, renewed_at = state, time.monotonic()
                 else:
                     await asyncio.to_thread(self._require_held)
@@ -127,13 +127,15 @@ class Lease(Overseer):
             except Exception:  # to end here would requeue the job for ever, at no cost in tries
                 log.exception("The lease of %s was not renewed.", self.job.id)
 
-    def _renew(self, progress: object, unanswering: str | None, has_had_answers: bool) -> None:
+    def _renew(self, unanswering: str | None, has_had_answers: bool) -> None:
         with self.deployment.database.transaction(writes=True) as tx:
             until = tx.now + round(self.deployment.serving.jobs.lease * 1000)
             held = jobs.update().where(self._is_held)
-            row = tx.row(held.values(lease_until=until, progress=progress).returning(jobs))
+            row = tx.row(held.values(lease_until=until).returning(jobs))
             if row is None:
                 raise LeaseLost
+            # Read only once the row is locked, since a checkpoint may have gone ahead.
+            tx.run(held.values(progress=self.progress()))
             if unanswering:
                 self.alive_at = time.monotonic()
                 message = f"No answer comes from {without_addresses(unanswering)}."
