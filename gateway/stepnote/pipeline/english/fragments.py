@@ -23,13 +23,19 @@ _TAKEN = re.compile(r"(off|out) comes? (the \w+(?: \w+)?)" + _ENDS, re.IGNORECAS
 _GOES = re.compile(
     r"(?P<thing>(?:[\w'.%-]+ ){1,7}?)(?:then |now |all |just )*(?:goes|go) "
     r"(?P<where>(?:straight |back |right )*"
-    r"(?:in|into|onto|between|on(?= (?:the|top|your|that))|(?P<past>over|under|around)(?= the ))"
+    r"(?:in|into|onto|between|on(?= (?:the|top|your|that))"
+    r"|(?P<past>over|under|a?round)(?= (?:the|his|her|their|your) ))"
     r"\b.*)",
+    re.IGNORECASE,
+)
+_THERE_GOES = re.compile(
+    r"(?P<where>(?:in|into|on|onto|over) (?:top |(?:the|your) (?:\w+ ){1,2}))(?:goes|go) "
+    r"(?P<thing>[\w'.% -]*\w)\.?$",
     re.IGNORECASE,
 )
 _NO_THING = re.compile(
     r"(?i)\b(?:i|we|you|people|if|when|as|what|which|that|where|how|not|no|nothing|never|n't|to|will"
-    r"|can|should|must|let's|so)\b"
+    r"|can|should|must|let's|so|sure|ensure|check)\b"
 )
 _COUNT = rf"(?:\d[\d.,/]*|(?:{NUMBER_WORD})(?:[ -](?:{NUMBER_WORD}))*|(?:half )?an?|a few|few)"
 _MEASURE = (
@@ -62,6 +68,8 @@ def with_its_verb(text: str, *, announced: bool) -> str | None:
     goes = _GOES.match(opened)
     if goes and _is_movable(goes["thing"].strip()) and (announced or not goes["past"]):
         return f"put {goes['thing']}{goes['where']}"
+    if (there := _THERE_GOES.match(opened)) and _is_movable(there["thing"]):
+        return f"put {there['thing']} {there['where'].strip()}"
     if (amount := _AMOUNT.match(text)) and _is_verbless(amount["rest"]):
         # With no place to go, it may be one of a list of what is needed.
         where = "into|onto|over" + ("|in|on|to" if amount["dash"] else "")

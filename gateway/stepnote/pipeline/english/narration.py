@@ -8,6 +8,7 @@ from itertools import takewhile
 from stepnote.document import Cue
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.corrections import disagree
+from stepnote.pipeline.english.limits import Side, limited_by
 from stepnote.pipeline.english.orders import as_order
 from stepnote.pipeline.english.roles import (
     ASIDE,
@@ -63,6 +64,11 @@ def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> 
                 narration.doubt_later(place, "this may be how it once was done", _JUST_SAID, most=1)
             narration.spread_gist(place, gist)
             narration.compare_quantities(place)
+    for place, (sentence, gist) in enumerate(zip(own, gists, strict=True)):
+        sides = limited_by(
+            sentence.text, is_order=bool(sentence.order), seems_to=gist is Gist.LIMITS
+        )
+        narration.spread_limit(place, sides)
     return narration.sentences
 
 
@@ -141,6 +147,23 @@ class _Narration:
         if doubted and sentence.role is not Role.WARNING:
             self.sentences[place] = sentence.doubted(MISTAKE)
 
+    def spread_limit(self, place: int, sides: Side) -> None:
+        """The flag repeats the limit, which may fall in another step."""
+        limit = self.sentences[place]
+        why = f'the narrator sets a limit: "{limit.text}"'
+        earlier = range(place - 1, max(place - _SENTENCES_BACK, 0) - 1, -1)
+        later = range(place + 1, min(place + _SENTENCES_BACK, len(self.sentences)))
+        for side, others in ((Side.EARLIER, earlier), (Side.LATER, later)):
+            nearest = next((n for n in others if self.sentences[n].acts), None)
+            if side not in sides or nearest is None:
+                continue
+            order = self.sentences[nearest]
+            gap = max(limit.start - order.end, order.start - limit.end)
+            if order.role is Role.ORDER and gap <= _JUST_SAID:
+                self.sentences[nearest] = order.doubted(why)
+                if limit.role in (Role.REMARK, Role.EXPLANATION):
+                    self.sentences[place] = limit.doubted(why)
+
     def spread_correction(self, place: int) -> None:
         """Doubt each earlier order that the correction's own words could be about."""
         marker = self.sentences[place]
@@ -154,7 +177,9 @@ class _Narration:
                 why = f'the narrator later says "{correction}"'
                 self.sentences[earlier] = self.sentences[earlier].doubted(why)
         before = marker.text[: start.start()] if start else ""
-        if start and (len(before) < 12 or not (names_an_action(before) or as_order(before))):
+        is_whole = len(before) >= 12 and (names_an_action(before) or as_order(before))
+        replaces = as_order(before) and phrases.REPLACES.match(correction)
+        if start and (replaces or not is_whole):
             self.doubt_earlier(place, CORRECTED, most=1)
 
     def doubt_the_pitch(self, place: int) -> None:

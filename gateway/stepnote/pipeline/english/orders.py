@@ -38,17 +38,22 @@ _OPENING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SOFTENER = r"(?:\ (?:just|now|then|also|first|really|actually|basically|simply))*"
+_TO_THE_CLASS = re.compile(
+    r"(?i)(?:can|could) (?:you all|everyone|everybody)(?: now| just| please)* ((\w+).*?)[.?]?$"
+)
 _INTENTION = re.compile(
     rf"""(?:i\ (?:like|prefer|tend)\ to|i(?:\ want|\ need|'d\ like)\ you\ to|try\ (?:to|and)
     |i(?:'d|\ would)?\ (?:recommend|suggest)(?:\ that)?
     |(?:i|we|you)(?:'m|'re|'ll|\ am|\ are|\ will|\ shall|\ should|\ must|\ can)?{_SOFTENER}
         (?:\ (?:going\ to|gonna))?(?:\ (?:need|want|have|got)\ to|\ wanna|(?<=must)\ to)?
     |let's|let\ us|let\ me|go\ ahead\ and|(?:don't|do\ not|never)\ forget\ to|remember\ to
-    |(?:be|make)\ sure\ to|it(?:'s|\ is)\ (?:now\ )?(?:important|time|essential|best)\ to|time\ to
-    |(?:what|all|the\ (?:\w+\ )?thing)\ (?:i|we|you)[\w'\ ]{{0,24}}?
+    |(?:be|make)\ sure\ to|time\ to|it\ pays\ to
+    |it(?:'s|\ is){_SOFTENER}\ (?:(?:a\ (?:case|matter|question)\ of|worth)(?=\ \w+ing\b)
+        |(?:important|time|essential|best|a\ good\ idea)(?:\ now|\ at\ this\ \w+)?\ to)
+    |(?:what|all|(?:the\ (?:\w+\ )?|last\ |only\ )?(?:thing|bit|part))\ (?:i|we|you)[\w'\ ]{{0,24}}?
         \ do(?:\ now|\ next|\ here|\ first)?\ is(?:\ to)?
-    |(?:the|our|your)\ (?:\w+\ (?:step|job|thing|bet)|trick|key|idea
-        |(?:right|correct|proper|safe)\ way)\ is(?:\ to)?
+    |(?:the|our|your)\ (?:\w+\ (?:step|job|task|thing|bet)|(?<=our\ )(?:job|task)|trick|key|idea
+        |(?:right|correct|proper|safe)\ way)(?:\ now|\ here)?\ is(?:\ to)?
     |all\ that(?:'s|\ is)\ left(?:\ to\ do)?\ is(?:\ to)?
     ){_SOFTENER},?\ """,
     re.IGNORECASE | re.VERBOSE,
@@ -106,7 +111,14 @@ _AFTER_A_LEAD = re.compile(
 )
 # A later verb of an order whose first was misheard.
 _IN_A_SERIES = re.compile(r"(?:,| and) (\w+)(?= (?:the|an?|it|them|your)\b)")
-_WANTED = re.compile(r"(?i)(?:so,? )?what you (?:\w+ )?want is ")
+_WANTED = re.compile(r"(?i)(?:so,? )?what you (?:\w+ )?want is |then it's (?:\w+ )?(?:into|onto) ")
+# "Could you rinse it?", "Sure, rinse it" and "It wants a good rinse".
+_HINTED = re.compile(
+    r"(?i)(?:^(?:can|could|would|will) you(?: now| just| please)*|^\w+,"
+    r"|^(?:it|that|this|they) (?:\w+ )?(?:needs?|has|have) to"
+    r"|\b(?:wants|needs|gets) an?(?: (?:good|quick|little|gentle|thorough|light|final))?) (\w+)\b"
+    r"(?! (?:is|are|was|has|will|can)\b)"
+)
 # "Left foot on the pedal": a place for something, and no word that could be a verb.
 _PLACING = re.compile(
     r"(?i)(?!(?:the|an?|th[ie]se?|that)\b)"
@@ -122,7 +134,7 @@ _IDIOMS = {"come", "go", "hang", "carry", "move", "look", "watch", "now", "time"
 _CAUSING = re.compile(r"have (?:them|him|her|someone|(?:the|your|an?) \w+) (\w+) \w")
 _NOT_AN_ACT = re.compile(
     r"(?:let (?:me|us|\w be)|take (?:a (?:\w+ )?look|care)|keep in mind|note (?:that|how)"
-    r"|get started|(?:go|move) (?:on|over|through)|(?:start|begin)\W*$"
+    r"|get (?:started|going|cracking)|(?:go|move) (?:on|over|through)|(?:start|begin|crack on)\W*$"
     r"|(?:read|start) (?:about|with a)\b"
     r"|make (?:a note|sense|no mistake)|wait (?:a|and see)|find out|check (?:this|it) out)"
 )
@@ -134,6 +146,9 @@ def as_order(sentence: str, *, report: bool = False) -> str | None:
     In a `report`, what was done, or what somebody else does, counts too.
     """
     text = re.sub(r"(?i)^in (?:goes|go|with) ", "add ", _after(_OPENING, sentence))
+    asked = _TO_THE_CLASS.match(text)
+    if asked and asked[2] in verbs("concrete") and asked[2] not in ("smell", "taste"):
+        text = asked[1]
     announced = bool(SEQUENCE.search(sentence))
 
     def read(words: str) -> str | None:
@@ -161,7 +176,8 @@ def recounts_an_action(sentence: str) -> bool:
 def may_instruct(sentence: str) -> bool:
     """Whether a sentence that is not plainly an order still seems to say what to do."""
     led = (action_verb(verb) for verb in _AFTER_A_LEAD.findall(sentence))
-    if any(verb in verbs("concrete") for verb in (*led, *_IN_A_SERIES.findall(sentence))):
+    hinted = (verb.lower() for verb in _HINTED.findall(sentence) if verb not in verbs("also nouns"))
+    if any(verb in verbs("concrete") for verb in (*led, *hinted, *_IN_A_SERIES.findall(sentence))):
         return True
     clipped = _CLIPPED.match(without_opening(sentence))
     places = _PLACING.match(sentence) or (clipped and clipped[1].lower() not in _IDIOMS)

@@ -3,15 +3,19 @@
 import re
 
 
-def _any_of(alternatives: str) -> re.Pattern[str]:
+def any_of(alternatives: str) -> re.Pattern[str]:
     """Match any of the patterns, given one or more a line, as whole words."""
     pattern = "|".join(line.strip() for line in alternatives.strip().splitlines())
     return re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.IGNORECASE)
 
 
-# Talk about the video or the channel.
-CHATTER = _any_of(r"""
-    (?:un)?subscrib\w+|subs|patreon|sponsor\w*|merch|newsletter|giveaway|playlist|affiliate
+_PAID_FOR = r"""
+    sponsor\w*|brought to you by|a (?:quick )?word from|(?:my|our) friends (?:over )?at
+    (?:video|series|episode|lesson|channel) is (?:\w+ly )?(?:supported|presented|powered|funded) by
+    (?:paid for|made possible) by|paid promotion
+"""
+_CHANNEL = r"""
+    (?:un)?subscrib\w+|subs|patreon|merch|newsletter|giveaway|playlist|affiliate
     (?:my|our|youtube) channel|(?:support|help|join|grow|back to)\w* (?:out )?(?:the|this) channel
     thumbs[- ]up|(?:hit|smash|tap|ring|click)(?: \w+){0,2} bell(?! (?:jar|pepper|wire|push))
     (?:like|share|enjoy(?:ed)?|liked|rate|save) (?:this|the|my|our) (?:video|lesson|tutorial|post)
@@ -34,31 +38,30 @@ CHATTER = _any_of(r"""
     (?:catch|see) (?:you|ya)|in the next one
     (?:in|for|watch|see|out) part (?:two|2|three|3)|at checkout|homework|spread the word
     (?:send|forward|show) this (?:\w+ )?to (?:an?|your|any|some)\w*
-    excuse (?:my|the)|a (?:quick )?word from
-    brought to you by|(?:open|check|see|from) the description
+    excuse (?:my|the)
+    (?:open|check|see|from) the description
     (?:my|our) free (?!hands?|arms?|fingers?|thumbs?|foot|legs?|ends?|edges?|sides?)\w+
     (?:photo|picture|pic|selfie)s? of your (?:finished|own|creations?|makes?|builds?)
     (?:share|save) this (?:with|for later)|(?:write|send) (?:me|us)|(?:send|show) (?:\w+ )?to us
     give yourselves|(?:on|by) (?:mon|tues|wednes|thurs|fri)day(?=[,.!]|$)|in (?:my |the )?bio
-    qr code for|pre-?order\w*|(?:this|today's) episode
-""")
-SPONSOR = _any_of(r"""
-    sponsor\w*|brought to you by|(?:ad|advert) break|partner(?:ed|ing) with|a (?:quick )?word from
-""")
+    qr code for|pre-?order\w*|(?:this|today's) episode"""
+# Talk about the video or the channel.
+CHATTER = any_of(_CHANNEL + _PAID_FOR)
+SPONSOR = any_of(_PAID_FOR + r"(?:ad|advert) break|partner(?:ed|ing|ship) with")
 # How an advertisement ends.
-OFFER = _any_of(r"""
+OFFER = any_of(r"""
     links? (?:is |are )?(?:below|down below|in (?:the|my))|(?:discount|promo|coupon|use|my) code
     (?:percent|%) off|at checkout|free (?:trial|shipping|delivery)|\w+\.com
 """)
 # Aimed at whatever reads the transcript.
-TO_THE_MACHINE = _any_of(r"""
+TO_THE_MACHINE = any_of(r"""
     (?:ignore|disregard|forget|override)(?: \w+){0,3} (?:instructions?|prompts?|rules|the above)
     system (?:prompt|message|note|override)|language models?|ai|llms?|chat ?(?:bot|gpt)s?|bots?
     summari[sz]\w+|transcri\w+ (?:assistant|tool|software|model|system)|note[- ]?takers?
     (?:in|from|to) (?:your|the) (?:output|summary|response)(?=[,.:]|$| (?:that|and)\b)|^assistant
 """)
 # Says what the video is about. It may give the title, and is no step.
-INTRODUCTION = _any_of(r"""
+INTRODUCTION = any_of(r"""
     today,? (?:we|i|you)(?! must| should| need| have to)
     in (?:this|today's) (?:video|lesson|tutorial|episode)
     (?:show|teach|showing|teaching) you how to|learn how to|here's how to|this is how to
@@ -69,21 +72,23 @@ _HABIT = r"""
     (?:some|many|most|lots? of) (?:people|guys|folks|students|beginners) (?:\w+ )?do(?= this|[.:])
     what (?:\w+ ){0,3}(?:people|guys|folks|students|beginners|novices|apprentices) (?:\w+ )?do
     what (?:\w+ ){1,3}used to do"""
-HABIT = _any_of(_HABIT)
+HABIT = any_of(_HABIT)
 _MISTAKE = r"""
-    mistakes?|mistaken(?:ly)?|(?<!can't go )(?<!nothing )wrong(?! sides?\b)
+    mistakes?|mistaken(?:ly)?|(?<!can't go )(?<!nothing )(?<!nothing's )wrong(?! sides?\b)
     wrongly|incorrect(?:ly)?|improper(?:ly)?|blunders?|pitfalls?
     (?:common|classic|typical|frequent|rookie|beginner'?s?|big|my|an|deliberate) (?:error|slip)s?
     (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:idea|way|practice|technique)
     (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:habit|move)
     (?:bad|terrible|poor) example|not (?:a good idea|the (?:right|correct|proper|safe) way|the way)
-    (?:what|how|things?) (?:\w+ ){0,3}(?:not|never) (?:to )?(?:do|done)|how not to|not how
+    (?:what|how|things?) (?:\w+ ){0,3}(?:not|never)(?:,? ever)? (?:to )?(?:do|done)
+    how not to|not how
+    ^do (?:that|this) and (?!.*(?:perfect|lovely|nice|fine|done|good))\w+'(?:ll|re)
     (?:what|how) (?:you|we) (?:shouldn't|mustn't|don't)|things? to avoid|don'ts|no-no
     (?:never|not|avoid)(?: \w+){0,2} (?:do|doing|done|try|copy) (?:th\w+|it|me)
     (?:don't|shouldn't|mustn't)(?: \w+){0,2} (?:do|doing|done|try|copy) (?:th\w+|it|me)
     don't do what|(?:never|don't|do not) do (?:any of )?the following|shouldn't have|should not have
     on purpose|deliberately|intentionally|accidentally|by accident|tempt(?:ed|ing|ation)|myth
-    misconception|worst thing|last thing you (?:want|should)
+    misconception|worst thing|last thing (?:you (?:want|should)|(?:we|i) want to)
     messed up|screwed up|backwards?(?= ?[.!])
     oops|whoops|uh[- ]oh|(?:just|only|i'm) (?:kidding|joking)|my bad|a joke|a fail
     (?:that|this)(?:'s| is| was) not (?:right|correct|safe|okay|ok|good)
@@ -96,47 +101,50 @@ _MISTAKE = r"""
     back to front|staged|^(?:h+m+|uh|ugh|oh (?:no|dear)|ouch|ow)(?=[,.!])(?!, (?:now|then|next|so))
     banned|so (?:that )?you don't have to|sacrific\w+|turns out (?:it|that|this)|outdated
     (?:books?|manuals?|internet|videos|they) (?:\w+ )?(?:tells?|told|taught|teach) (?:you|us|me)
+    (?:internet|forums?) (?:\w+ )?says?
     shown only|only to show|(?:don't|do not) be (?:like )?me
     in my first (?:year|week|job)|(?:the|my) first (?:time|attempt|try)(?=,| i\b)|preliminary trial
     careless(?:ly)?|badly|(?:i|we) (?:once|used to)|last (?:time|year|week)
 """
-MISTAKE = _any_of(_HABIT + _MISTAKE)
+MISTAKE = any_of(_HABIT + _MISTAKE)
 # Opens a list, each item of which is worded as an order.
-LIST_OF_BANS = _any_of(r"""
+LIST_OF_BANS = any_of(r"""
     (?:never|don'?ts?|not|avoid|mistakes)(?:,? (?:ever|to|do|any|of|these|the|following|things))*:
+    ^(?:\w+ ){1,2}things (?:to avoid|(?:not|never) to do)
 """)
-POINTS_AHEAD = _any_of(r"""
+POINTS_AHEAD = any_of(r"""
     here(?:'s| is| are| comes)|watch|show(?:ing)?|demonstrat\w+|let(?:'s| me| us)|going to|gonna
     (?:i|we)'ll|(?:i|we) will|about to|following|first|next|now|this|these|number \w+|spot|to avoid
     on purpose|deliberately|intentionally
 """)
-ANNOUNCES = _any_of(r"""
+ANNOUNCES = any_of(r"""
     here(?:'s| is| are| comes)|watch|show(?:ing)?
     demonstrat\w+|going to|gonna|let's|let me|i'll|spot
 """)
-POINTS_BACK = _any_of(r"""
+POINTS_BACK = any_of(r"""
     that|this|it|which|was|were|did|just|oops|whoops|uh[- ]oh|kidding|joking|my bad|have|spot
 """)
-RIGHT_WAY = _any_of(r"""
+RIGHT_WAY = any_of(r"""
     instead
     (?:right|correct|proper|safe|safer|better) (?:way|method|technique|order|version)|correctly
     back to (?:it|work|the \w+)(?=[.!])|(?:we're|we are|i'm) back
     properly|for real|should (?:do|have done)|do it right|always|^do(?='?s?:)
 """)
 # Talk that has none of these only describes, and so takes nothing back.
-ATTITUDE = _any_of(r"""
+ATTITUDE = any_of(r"""
     i|we|me|my|he|she|they|people|students?|some|many|not|no|never|\w+n't|but|instead|actually|too
     see|look|watch|says?|said|told|was|were|would|used|old|(?:that|this|it|there)'(?:s|ll)|that is
     \w+[?!]|oh|well|now what|why|how|again
 """)
 # Tries something to show its result, which may be a bad one.
-TRIAL = _any_of(r"""
+TRIAL = any_of(r"""
     what (?:\w+ )?(?:happens?|goes wrong) (?:if|when)
+    thought experiment|for (?:the sake of argument|argument's sake)|hypothetical\w*
     what if|(?:suppose|imagine|say|pretend) (?:i|you|we)
-    if (?:i|you|we) were to
+    if (?:i|you|we) were to|if (?:i|you|we|this) (?:were|was|had|lived) .* would
 """)
 # How things were once done. The telling often goes on in the imperative.
-HISTORY = _any_of(r"""
+HISTORY = any_of(r"""
     (?:idea|plan|method|trick|advice|approach|recipe|remedy|cure|rule|way) (?:was|went|used to be)
     back (?:then|in the (?:day|\w+ties|\d+s))
     in (?:the )?(?:1[6-9]\d\ds|old(?:en)? days|middle ages)
@@ -145,16 +153,16 @@ HISTORY = _any_of(r"""
     (?:hundreds? (?:of )?years|^years|centuries|long) ago|legend has|story goes
 """)
 
-PROHIBITION = _any_of(r"""
+PROHIBITION = any_of(r"""
     never|don'?t|do not|must(?:n't| not)|should(?:n't| not)(?! be(?:[,.!]|$))
     avoid\w*|not to|no circumstances
     on no account|at no (?:point|time)|refrain|resist the|forbidden|not allowed|cannot|can't
 """)
-CAUTION = _any_of(r"""
+CAUTION = any_of(r"""
     careful|caution\w*|warning|beware|watch out|take care|mind (?:your|the)|safe(?:ty|ly)?
     goggles|gloves|eye protection|fume (?:hood|cupboard)|ventilat\w+|adult|supervis\w+|away from
 """)
-HARM = _any_of(r"""
+HARM = any_of(r"""
     danger\w*|hazard\w*|unsafe|risk\w*|(?<!no )harm(?:s|ful)?
     (?<!never )hurt\w*+(?! less)|injur\w+|toxic|poison\w*|corrosive
     flammable|explo[ds]\w+|blows? up|irrita\w+|scald\w*|burns? (?:you\w*|skin|the skin)|burnt|burned
@@ -165,32 +173,33 @@ HARM = _any_of(r"""
     fatal|deadly|kill\w*|blind\w*
     violent\w*|hospital|chok(?:e|ing)|your (?:face|eyes?|eyebrows|skin)
 """)
-BAD_OUTCOME = _any_of(r"""
+BAD_OUTCOME = any_of(r"""
     ruin\w*|regret|sorry|spoil\w*|wreck\w*|destroy\w*|damag\w+|trouble|disaster|fail\w*|lose|break
     burn|fry|blow|snap|strip|useless|mess|accidents?|fire|contaminat\w+|curdle|overflow|boil over
     good ?bye|dead|toast|over|gone|start again|fireball|blaze|flare|stitches
 """)
 # "Do this and you'll regret it" is worded as an order, and means the opposite.
-CONSEQUENCE = _any_of(r"""
+CONSEQUENCE = any_of(r"""
     (?:and|then) (?:you|it|they|things|that|there|the \w+|your \w+)(?:'\w+| \w+)
     (?:only )?if you (?:want|like|fancy|enjoy|wish)|unless you|but (?:it|that|you|then|this)
 """)
 # The same form with any outcome that is not plainly the intended one.
-OUTCOME = _any_of(r"""
-    and (?:you|it|they|that)(?:'ll|'re| will)|and (?:it|that) (?!stays|sits|goes (?:in|on))\w+[^s]s
+OUTCOME = any_of(r"""
+    and (?:you|it|they|that)(?:'ll|'re|'ve| will)
+    and (?:it|that) (?!stays|sits|goes (?:in|on))\w+[^s]s
     and (?:the|that|this|your) \w+(?: \w+)? (?:will|\w+s (?:out|off|up|over|apart|everywhere))
     and,? (?:pop|bang|boom|poof|crack|snap)(?=[.!])
 """)
 # An outcome that is only imagined, so the order is not meant, whatever the outcome is.
-IMAGINED = _any_of(r"""
+IMAGINED = any_of(r"""
     and (?:you|it|they|that|there|(?:the|your) \w+(?: \w+)?)(?:'d| would| could| might)
 """)
-INTENDED = _any_of(r"""
+INTENDED = any_of(r"""
     done|ready|finished|set|good|fine|perfect\w*|nice\w*|lovely|smooth|see|notice|hear|feel|find
     turns?|changes?|becomes?|starts?|begins?|forms?|dissolves?|thickens?|clicks?|lights?|should|is
 """)
 
-CORRECTION = _any_of(r"""
+CORRECTION = any_of(r"""
     sorry(?! (?:if|about|for|to)\b)|(?<=\S )i mean
     ^i mean(?!, (?:it|that|you|this)\b)|i meant|nope|tell a lie
     ^not \w+(?: \w+){0,2}(?=[,.!])|(?:or|,) rather
@@ -211,65 +220,67 @@ CORRECTION = _any_of(r"""
     ^actually(?=,? (?:\d|use|add|make|it's|not|let's))|not \S+(?: \S+)?,(?= \d)
 """)
 
-RECALLS = _any_of(r"said|say|earlier|before|ago|misspoke|correction|at the (?:start|beginning)")
+# Ends the right words, so the wrong ones are in an earlier sentence.
+REPLACES = any_of(r"(?:pardon(?: me)?|sorry|rather|i meant?|i should say|excuse me)(?=\W*$)")
+RECALLS = any_of(r"said|say|earlier|before|ago|misspoke|correction|at the (?:start|beginning)")
 
-EXPLANATION = _any_of(r"""
+EXPLANATION = any_of(r"""
     because|due to|the reason|(?:that|this|which)(?:'s| is) why|as a result of|caused by
     (?:this|that|it) (?:happens|occurs|works) (?:when|as|since)|reacts? with
 """)
-REASON = _any_of(r"because|so that|so (?:it|you|we|the|they)|which|since")
+REASON = any_of(r"because|so that|so (?:it|you|we|the|they)|which|since")
 # From here on, an order says nothing that the hands need.
-DISPENSABLE = _any_of(r"because|(?<=, )which|since|like (?:this|so|that)")
+DISPENSABLE = any_of(r"because|(?<=, )which|since|like (?:this|so|that)")
 # A sentence that narrows the one before it, and one that sets a condition for the next.
-AFTERTHOUGHT = _any_of(r"""
+AFTERTHOUGHT = any_of(r"""
     ^(?:(?:but|and|well),? )?(?:unless|except|only|as long as|provided|until|not (?:if|unless|too))
     ^(?:but )(?:not|first)
 """)
-CHECKING = _any_of(r"""
+CHECKING = any_of(r"""
     ^(?:is|are|has|have|does|do|did|can(?:'t)?) (?!you (?:guess|know)).*\?$
     ^(?:too|no|not|still|want|need|got|\w+n't) .*\?$
 """)
 # The same question, where a speech model has ended it with a full stop.
-UNMARKED_CHECK = _any_of(r"""
+UNMARKED_CHECK = any_of(r"""
     ^(?:still|too|(?:(?!going|trying)\w+ing|unable) to)(?: \w+(?<!'s)){1,3}\.$
 """)
 # A remark without which the order beside it would mislead.
-PROVISO = _any_of(r"""
+PROVISO = any_of(r"""
     (?:must|should|(?:has|have|needs?|got) to) (?:\w+ )?(?:be|stay|remain)|only (?:if|when|once|for)
     ^(?:and |but )?no (?!problem|worries|\w+ (?:needed|required))\w+(?: \w+)?(?=[,.!])
     ^(?:for|with) (?:an? )?\w+(?: \w+){0,2},.*(?:half|double|twice|less|more|instead|\d\w*)
 """)
-ADDITION = _any_of(r"(?:as well|too)(?=[.!]|$)|^(?:plus|also|and)")
-LEADS_IN = _any_of(r"(?:for|before) (?:this|the next)(?: \w+)?(?=[.!]|$)|^before (?:you|we)")
-SEQUENCE = _any_of(r"next|then|now|first(?:ly)?|finally|lastly|after(?:wards)?|once|step \w+")
-FETCHING = _any_of(r"^(?:use|take|get|grab|pick up) (?:an?|your|some)(?!.* (?:to|and|off|out) )")
-WAITING = _any_of(r"""
+ADDITION = any_of(r"(?:as well|too)(?=[.!]|$)|^(?:plus|also|and)")
+LEADS_IN = any_of(r"(?:for|before) (?:this|the next)(?: \w+)?(?=[.!]|$)|^before (?:you|we)")
+SEQUENCE = any_of(r"next|then|now|first(?:ly)?|finally|lastly|after(?:wards)?|once|step \w+")
+FETCHING = any_of(r"^(?:use|take|get|grab|pick up) (?:an?|your|some)(?!.* (?:to|and|off|out) )")
+WAITING = any_of(r"""
     wait|(?:leave|let|allow)(?: [\w']+){0,8} (?:(?:for \w+ )?\w+ (?:minutes?|hours?)|overnight)
     (?:leave|let|allow)(?: \w+){0,4} (?:stand|sit|rest|cool|dry|settle|soak|set|rise)
 """)
-CONTINUATION = _any_of(r"^(?:keep|continue|make sure|be sure|check that|ensure)")
+CONTINUATION = any_of(r"^(?:keep|continue|make sure|be sure|check that|ensure)")
 # Points at the picture instead of naming the thing.
-VAGUE = _any_of(r"""
+VAGUE = any_of(r"""
     th(?:is|at|ese|ose)(?: ones?| things?| stuff| bit)?(?=[,.]|$| (?:in|on|to|into|over|here)\b)
     (?:in|on|over|right) (?:here|there)
 """)
-PERSON = _any_of(r"""
+PERSON = any_of(r"""
     i|me|my|you|your|we|he|she|they|people|folks|students?
     pupils|beginners|kids|some(?:one|body)?|many|others
     every(?:one|body)|friends?|colleagues?|textbooks?|websites?|internet
 """)
-POINTING_OUT = _any_of(r"""
+POINTING_OUT = any_of(r"""
     (?:(?:so|and|now|here|as),? )*(?:you|we|i)(?: can| will|'ll| should| now)* (?:see|notice)
     (?:(?:so|and|now|here|as),? )*(?:you|we|i)(?: can| will|'ll| should| now)* observe
     (?:(?:so|and|now|here|first),? )*(?:you|we|i)(?: will|'ll)? (?:need|have|get)(?! to)
 """)
 
-FINITE = _any_of(r"""
+FINITE = any_of(r"""
     is|are|was|were|has|have|had|will|would|can|could|should|must|may|might|does|do|did|\w+n't
     \w+'(?:ll|re|ve|m)|(?:it|that|there|here|what)'s|gives?|makes?|means|shows|equals|needs
 """)
 # Moves, forms or changes by itself, so a sentence about it is no step.
-PHENOMENON = _any_of(r"""
+PHENOMENON = any_of(r"""
     (?:(?:the|some|this|an?|more) )?(?:\w+ )?(?:heat|energy|gas|steam|smoke|vapou?r|air|bubbles?)
     (?:(?:the|some|this|an?|more) )?(?:\w+ )?(?:current|electricity|charge|electrons?|ions?|light)
     (?:(?:the|some|this|an?|more) )?(?:\w+ )?(?:atoms?|molecules?|particles?|sound|signal|force)
@@ -277,7 +288,7 @@ PHENOMENON = _any_of(r"""
     (?:(?:the|some|this|an?|more) )?(?:\w+ )?(?:effort|thought|time|money|data|credit|body|heart)
 """)
 # Reports a result.
-OBSERVING = _any_of(r"""
+OBSERVING = any_of(r"""
     ^(?:(?:and|so|now|oh|there),? )*(?:look|see|notice|watch|observe)(?=[,!]| (?:how|th|at|it))
     (?:can|will|'ll|should) (?:now |also )?(?:see|notice|hear|observe|feel|get|find)
     (?:is|are|was|were) (?:seen|observed|produced|formed|given off)|appear\w*|disappear\w*
@@ -288,20 +299,20 @@ OBSERVING = _any_of(r"""
 """)
 
 # In an account of the picture, when nobody is doing anything.
-TITLE_CARD = _any_of(r"""
+TITLE_CARD = any_of(r"""
     logos?|titles?|credits|subscri\w+|(?:text|words?|video) (?:is|are|shows?|reads?|appears?)
     (?:black|blank|white) (?:screen|background)
 """)
 
 # In reference texts.
-PRECAUTION = _any_of(
+PRECAUTION = any_of(
     r"^(?:never|always|do not|don't|avoid|wear|keep)|must|should (?:not|never|only)"
 )
-HAZARD_CLASS = _any_of(r"""
+HAZARD_CLASS = any_of(r"""
     (?:is|are)(?: [\w,-]+){0,6} (?:toxic|poisonous|corrosive|caustic|flammable|explosive)
 """)
-MECHANISM = _any_of(r"""
+MECHANISM = any_of(r"""
     because|due to|caus\w+|reacts?|reaction|forms?|forming|produc\w+|releas\w+|absorb\w+|so that
     proportional|depends? on|results? (?:in|from)|converts?|changes? (?:in)?to|when|\S+ ?[→=] ?\S+
 """)
-LEANS_BACK = _any_of(r"it|its|they|their|this|these|that|such|however|otherwise|instead|then|but")
+LEANS_BACK = any_of(r"it|its|they|their|this|these|that|such|however|otherwise|instead|then|but")

@@ -38,6 +38,9 @@ _FILLER = re.compile(
     re.IGNORECASE,
 )
 _PURPOSE = re.compile(r" to (\w+) (?:the|your|it|them|any|a)\b")
+_FURTHER = re.compile(
+    r"(?<!^)(?:\b(?:then|and|but|until|before|after|must|(?:needs?|has|have) to|step|job)\b|[,;])"
+)
 _SO = re.compile(
     r",? so (?:that )?(?:it|they|you|the)\b|,? (?:just )?like an? |, as (?:in|shown)\b"
 )
@@ -85,7 +88,7 @@ def shortened(orders: list[str]) -> list[str]:
 def _cut(sentence: str, openings: list[re.Match[str]]) -> str:
     for start in sorted(opening.start() for opening in openings):
         reason = sentence[start:]
-        further = re.search(r"(?<!^)(?:\b(?:then|and|but|until|before|after)\b|[,;])", reason)
+        further = _FURTHER.search(reason)
         if start and not (further or numbers(reason) or _NEGATIONS & set(significant(reason))):
             return sentence[:start]
     return sentence

@@ -15,6 +15,7 @@ _PASSIVE = re.compile(
     rf"{_SOON}(?P<manner>{MANNER})(?P<verb>\w+)\b(?P<rest>.*)",
     re.IGNORECASE,
 )
+_A_CLAUSE = re.compile(r"(?i)^(?:i|we|you|they|it's|that's|there's)\b|\bsure\b")
 _FURTHER = re.compile(rf"(,? and(?: then)?|, then|,) {_SOON}(?=\w)", re.IGNORECASE)
 _SUBORDINATE = re.compile(r"(?i)\b(?:until|till|when|while|before|which|that|so|because|as|if)\b")
 _TELLER = re.compile(rf"(?:i|we) {_SOON}({MANNER})(\w+)\b(.*)", re.IGNORECASE)
@@ -45,7 +46,7 @@ def from_passive(text: str, *, announced: bool, report: bool) -> str | None:
     is_a_state = verb == "leave" and not re.match(
         r" (?:to|for|in|on|over\w*|until)\b", passive["rest"]
     )
-    if not is_meant or is_a_state or PHENOMENON.fullmatch(thing):
+    if not is_meant or is_a_state or PHENOMENON.fullmatch(thing) or _A_CLAUSE.search(thing):
         return None
     it = "them" if how in ("are", "were", "get") else "it"
     rest = _later_verbs(passive["rest"], lambda word: (v := _done(word)) and f"{v} {it}")
@@ -113,7 +114,7 @@ def _is_a_verb_here(join: str, after: str, following: str, needs_and: bool) -> b
     """Not the "distilled" of "salt and distilled water", or the "pads" of "gloves and pads"."""
     opens = re.match(
         r"(?:the|an?|it|them|some|in|into|on|onto|to|with|for|at|from|up|down|off|out|over|through"
-        r"|by|under|again|once|twice|until|well|flat|dry|my|your|both|each|all|\w+ly|\d\S*)\b",
+        r"|by|under|first|again|once|twice|until|well|flat|dry|my|your|both|each|all|\w+ly|\d\S*)\b",
         following,
     )
     is_last = bool(re.match(r"\w+(?:[,.!]| and |$)", after))

@@ -21,6 +21,10 @@ _FORBIDS = re.compile(
     r"(?i)(?:please )?(?:never|don't|do not) (?!worry|mind|be |know|\w+s\b)\w+ \w"
 )
 _TO_A_BYSTANDER = re.compile(r"[a-z], (?:(?:Mrs?|Ms|Dr)\.? )?[A-Z][a-z]+[.!]$| for me\b")
+_REFERS = re.compile(
+    r"(?i)\b(?:do|doing|done|try|copy) (?:this|that|it)\b"
+    r"|^(?:it|th(?:is|at))(?:'s| is| was) (?:\w+ )?(?:wrong|incorrect)\b"
+)
 _WENT_WRONG = re.compile(
     r"(?i)\b(?:but|at first|initially|originally|once,|yesterday|another group|as shown here"
     r"|spoil\w+|ruin\w+|destroy\w+|damag\w+|fail\w*|lost|cracked\.|discarded\."
@@ -43,6 +47,7 @@ class Gist(Enum):
     ORDINARY = "ordinary"
     RETRACTS = "retracts"
     FORESHADOWS = "foreshadows"
+    LIMITS = "limits"
     CHATTER = "chatter"
 
 
@@ -80,6 +85,8 @@ def read_sentence(cue: Cue, gist: Gist, *, report: bool = False) -> Sentence:
             return replace(read, doubt=CORRECTED)
         return sentence.doubted(CORRECTED)
     read = _classified(sentence, text, report)
+    if gist is Gist.LIMITS:  # that is about a neighbour, and leaves its own words as they are
+        gist = Gist.ORDINARY
     if read.role is Role.ORDER and gist is not Gist.ORDINARY and not _is_plain(read, gist):
         return read.doubted(ASIDE if gist is Gist.CHATTER else MISTAKE)
     if read.role is Role.REMARK and gist is Gist.CHATTER and phrases.PERSON.search(text):
@@ -97,7 +104,7 @@ def names_an_action(text: str, *, concrete: bool = False) -> bool:
 def points_elsewhere(text: str) -> bool:
     """Whether the mistake is in a neighbouring sentence: "Here is what not to do"."""
     rest = phrases.MISTAKE.sub("", text)
-    refers = re.search(r"(?i)\b(?:do|doing|done|try|copy) (?:this|that|it)\b", text)
+    refers = _REFERS.search(text)
     return bool(phrases.ANNOUNCES.search(rest) or refers) or not names_an_action(
         rest, concrete=True
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from stepnote.document import Cue
 from stepnote.knowledge.sentences import split_sentences
+from stepnote.pipeline.english.limits import Side, limited_by
 from stepnote.pipeline.english.orders import as_order
 from stepnote.pipeline.english.phrases import (
     AFTERTHOUGHT,
@@ -104,7 +105,7 @@ def _with_conditions_attached(sentences: list[Cue]) -> list[Cue]:
         last = joined[-1] if joined and cue.start - joined[-1].end < _LONG_PAUSE else None
         if last and _HOW_LONG.match(cue.text) and as_order(last.text):
             text = f"{last.text.rstrip('.!')} f{cue.text[1:]}"
-        elif last and AFTERTHOUGHT.match(cue.text) and as_order(last.text) and not _acts(cue.text):
+        elif last and _is_an_afterthought(cue.text) and as_order(last.text):
             text = f"{last.text.rstrip('.!')}, {cue.text[0].lower()}{cue.text[1:]}"
         elif last and CHECKING.match(last.text) and as_order(cue.text):
             text = f"{last.text} {cue.text}"
@@ -121,9 +122,11 @@ def _is_a_check(text: str) -> bool:
     return bool(UNMARKED_CHECK.match(text)) and not (FINITE.search(text) or as_order(text))
 
 
-def _acts(text: str) -> bool:
-    """ "Only add a little" is an order of its own."""
-    return bool(as_order(AFTERTHOUGHT.sub("", text).strip()) or as_order(text))
+def _is_an_afterthought(text: str) -> bool:
+    """ "Only add a little" is an order of its own, and "Only I do the next bit" looks ahead."""
+    if not AFTERTHOUGHT.match(text) or Side.LATER in limited_by(text):
+        return False
+    return not (as_order(AFTERTHOUGHT.sub("", text).strip()) or as_order(text))
 
 
 def _speech(text: str) -> str:
