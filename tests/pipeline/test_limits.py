@@ -93,3 +93,9 @@ def test_a_limit_in_unlisted_words_counts_on_the_classifiers_word_and_only_nearb
         return read_narration(cues, [Gist.ORDINARY, Gist.LIMITS])[0].order
 
     assert (kept([0, 3]), kept([0, 60])) == ("", "Cut the pipe.")
+
+
+def test_an_order_for_a_case_that_a_remark_describes_is_flagged_with_it():
+    steps = heard("Some of you will have too much stain. / In that case, blot it.").steps
+    assert any("too much stain" in flag.message for flag in steps[-1].flags)
+    assert len(orders("Check whether it leaks. / If it does, tighten the nut.")) == 2

@@ -37,6 +37,7 @@ _NOT_RESERVED = any_of(r"""
 """)
 _WHO = any_of(rf"""
     {_OVERSEER}[ -](?:only|demo(?:nstration)?)|demo(?:nstration)? only
+    {_OVERSEER},? (?:it's )?(?:over to you|your turn)
     only (?:i|we) (?:do|can|may|get)|(?:students|pupils) (?:don't|do not|never)(?=[,.!])
     (?:you|students|pupils|kids)(?:'re not| are not| aren't) (?:allowed|cleared|permitted|trained)
 """)
@@ -53,9 +54,10 @@ _CASE = any_of(rf"""
     (?:skip|omit|(?:don't|do not) (?:do|need|bother with)) (?:that|this)(?: {_PART})? (?:if|unless)
     (?:if|unless) .*(?:skip|omit|ignore) (?:that|this|the (?:next|last))
 """)
-_IN_THAT_CASE = any_of(
-    r"^(?:\w+,? )?(?:in (?:that|which) case|if so|if th(?:at|is)(?:'s| happens))"
-)
+_IN_THAT_CASE = any_of(r"""
+    ^(?:\w+,? )?(?:in (?:that|which) case|if (?:so|not|it (?:does|is|has)(?:n't)?)(?=,))
+    ^(?:\w+,? )?if th(?:at|is)(?:'s (?:you|so|the case)| happens)
+""")
 _ONLY = re.compile(r"(?i)(?:[\w'-]+,? ){1,4}only[,.!]")
 _TOO_SOON = any_of(rf"""
     before (?:you do|we do|doing) (?:that|so|any of that)|before (?:that|you do)(?=[,.!])
@@ -95,6 +97,11 @@ def limited_by(sentence: str, *, is_order: bool = False, seems_to: bool = False)
     sides |= Side.EARLIER if _BACK.search(sentence) else Side.NEITHER
     sides = sides or Side.EARLIER | Side.LATER
     return sides & Side.EARLIER if is_order else sides  # as a step, it is read before the later
+
+
+def leans_on_a_case(order: str) -> bool:
+    """ "In that case, add water" does not say in which."""
+    return bool(_IN_THAT_CASE.match(order))
 
 
 def _reserves_a_step(sentence: str) -> bool:

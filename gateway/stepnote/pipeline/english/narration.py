@@ -8,7 +8,7 @@ from itertools import takewhile
 from stepnote.document import Cue
 from stepnote.pipeline.english import phrases
 from stepnote.pipeline.english.corrections import disagree
-from stepnote.pipeline.english.limits import Side, limited_by
+from stepnote.pipeline.english.limits import Side, leans_on_a_case, limited_by
 from stepnote.pipeline.english.orders import as_order
 from stepnote.pipeline.english.roles import (
     ASIDE,
@@ -69,6 +69,7 @@ def read_narration(cues: Sequence[Cue], gists: Sequence[Gist] | None = None) -> 
             sentence.text, is_order=bool(sentence.order), seems_to=gist is Gist.LIMITS
         )
         narration.spread_limit(place, sides)
+        narration.name_the_case(place)
     return narration.sentences
 
 
@@ -117,7 +118,8 @@ class _Narration:
         text = self.sentences[place].text
         if not points_elsewhere(text):
             return
-        back, ahead = phrases.POINTS_BACK.search(text), phrases.POINTS_AHEAD.search(text)
+        back = phrases.POINTS_BACK.search(text)
+        ahead = not phrases.SLIP.match(text) and phrases.POINTS_AHEAD.search(text)
         if not ahead or (back and not phrases.ANNOUNCES.search(text)):
             self.doubt_earlier(place, MISTAKE, most=2)
         if (ahead or not back) and not phrases.RIGHT_WAY.search(phrases.MISTAKE.split(text)[-1]):
@@ -150,7 +152,7 @@ class _Narration:
     def spread_limit(self, place: int, sides: Side) -> None:
         """The flag repeats the limit, which may fall in another step."""
         limit = self.sentences[place]
-        why = f'the narrator sets a limit: "{limit.text}"'
+        why = f"the narrator sets a limit: {_quoted(limit.text)}"
         earlier = range(place - 1, max(place - _SENTENCES_BACK, 0) - 1, -1)
         later = range(place + 1, min(place + _SENTENCES_BACK, len(self.sentences)))
         for side, others in ((Side.EARLIER, earlier), (Side.LATER, later)):
@@ -164,6 +166,12 @@ class _Narration:
                 if limit.role in (Role.REMARK, Role.EXPLANATION):
                     self.sentences[place] = limit.doubted(why)
 
+    def name_the_case(self, place: int) -> None:
+        """A remark is no part of an instruction, so the case that it describes would be lost."""
+        order, case = self.sentences[place], self.sentences[max(place - 1, 0)]
+        if leans_on_a_case(order.order) and case.role in (Role.REMARK, Role.EXPLANATION):
+            self.sentences[place] = order.doubted(f"it is for this case only: {_quoted(case.text)}")
+
     def spread_correction(self, place: int) -> None:
         """Doubt each earlier order that the correction's own words could be about."""
         marker = self.sentences[place]
@@ -174,7 +182,7 @@ class _Narration:
         for earlier in range(0 if recalls else max(place - _SENTENCES_BACK, 0), place):
             order = self.sentences[earlier].order
             if order and (disagree(order, correction) or words.intersection(content(order)[1:])):
-                why = f'the narrator later says "{correction}"'
+                why = f"the narrator later says {_quoted(correction)}"
                 self.sentences[earlier] = self.sentences[earlier].doubted(why)
         before = marker.text[: start.start()] if start else ""
         is_whole = len(before) >= 12 and (names_an_action(before) or as_order(before))
@@ -240,6 +248,11 @@ class _Narration:
                 self.sentences[later] = sentence.doubted(why)
                 found += 1
         return bool(found)
+
+
+def _quoted(text: str) -> str:
+    """For the end of a flag's sentence, which has a full stop of its own."""
+    return f'"{text.removesuffix(".")}"'
 
 
 def _turns_to_the_right_way(text: str) -> bool:

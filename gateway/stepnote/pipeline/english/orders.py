@@ -31,7 +31,7 @@ _OPENING = re.compile(
     |this\ time|here(?=\ (?:i|we)\b)|at\ this\ point|to\ (?:start|begin|finish)(?:\ with
     |\ off)?(?=,)|step\ \w+|like(?!\ and)|you\ know|guys|cool(?=,|\ so)|great|good(?=,)|yeah
     |anyway|remember(?=[,:])|last\ but\ not\ least|from\ (?:here|there)|meanwhile|of\ course
-    |obviously
+    |obviously|(?:everyone|everybody|folks)(?=,)
     |today(?=,?\ (?:you|we)\ (?:must|should|need|have\ to))|for\ (?:the|this)
         \ (?:next\ |first\ |last\ )?(?:part|step|bit)
     |(?:number\ )?(?:one|two|three|four|five|\d)(?=[,:.]\ ))\b[\s,:.–—-]*)*""",
@@ -52,8 +52,8 @@ _INTENTION = re.compile(
         |(?:important|time|essential|best|a\ good\ idea)(?:\ now|\ at\ this\ \w+)?\ to)
     |(?:what|all|(?:the\ (?:\w+\ )?|last\ |only\ )?(?:thing|bit|part))\ (?:i|we|you)[\w'\ ]{{0,24}}?
         \ do(?:\ now|\ next|\ here|\ first)?\ is(?:\ to)?
-    |(?:the|our|your)\ (?:\w+\ (?:step|job|task|thing|bet)|(?<=our\ )(?:job|task)|trick|key|idea
-        |(?:right|correct|proper|safe)\ way)(?:\ now|\ here)?\ is(?:\ to)?
+    |(?:the|our|your)\ (?:\w+\ (?:step|job|task|move|thing|bet)|(?<=our\ )(?:job|task)
+        |trick|key|idea|(?:right|correct|proper|safe)\ way)(?:\ now|\ here)?\ is(?:\ to)?
     |all\ that(?:'s|\ is)\ left(?:\ to\ do)?\ is(?:\ to)?
     ){_SOFTENER},?\ """,
     re.IGNORECASE | re.VERBOSE,
@@ -63,10 +63,11 @@ _UNDER_WAY = re.compile(
     rf"({MANNER})(\w+(?:ing|ed)|put|cut|set|taken|lit)\b(.*)",
     re.IGNORECASE,
 )
+_IN_GOES = re.compile(r"(?i)^in (?:goes|go|with) ")
 _PAST = re.compile(rf"(?:i|we)(?: just| then| first)? {MANNER}(\w+)", re.IGNORECASE)
 _SETTING = re.compile(
     r"(?:to|if|should|when|once|after|before|while|with|without|as|in|on|for|at|from|every"
-    r"|each|that|over"
+    r"|each|that|over|don't worry"
     r"|\w+ing)\b(?![^,]*\b(?:says?|said|tells?|told|thinks?|thought|people)\b)[^,:]{2,90}[,:] "
     r"|[^.?]{2,90}\? ",
     re.IGNORECASE,
@@ -145,7 +146,7 @@ def as_order(sentence: str, *, report: bool = False) -> str | None:
 
     In a `report`, what was done, or what somebody else does, counts too.
     """
-    text = re.sub(r"(?i)^in (?:goes|go|with) ", "add ", _after(_OPENING, sentence))
+    text = _IN_GOES.sub("add ", _after(_OPENING, sentence))
     asked = _TO_THE_CLASS.match(text)
     if asked and asked[2] in verbs("concrete") and asked[2] not in ("smell", "taste"):
         text = asked[1]
@@ -247,7 +248,7 @@ def _after_a_remark(text: str) -> str | None:
     lead = _REMARK.match(text)
     if not lead or _MAY_MATTER.search(lead[1]) or numbers(lead[1]):
         return None
-    main = text[lead.end() :]
+    main = _IN_GOES.sub("add ", text[lead.end() :])
     is_addressed = lead[2] == "so" or re.match(r"(?i)(?:then )?(?:i|we|let's)\b", main)
     named = {action_verb(word) for word in re.findall(r"\w+", lead[1])}
     if not is_addressed or (lead[2] != "so" and named.intersection(verbs("concrete"))):

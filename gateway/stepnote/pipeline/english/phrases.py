@@ -12,7 +12,7 @@ def any_of(alternatives: str) -> re.Pattern[str]:
 _PAID_FOR = r"""
     sponsor\w*|brought to you by|a (?:quick )?word from|(?:my|our) friends (?:over )?at
     (?:video|series|episode|lesson|channel) is (?:\w+ly )?(?:supported|presented|powered|funded) by
-    (?:paid for|made possible) by|paid promotion
+    (?:paid for|made possible) by|paid promotion|(?:time|like|want) to thank|shout-?out to
 """
 _CHANNEL = r"""
     (?:un)?subscrib\w+|subs|patreon|merch|newsletter|giveaway|playlist|affiliate
@@ -79,6 +79,7 @@ _MISTAKE = r"""
     (?:common|classic|typical|frequent|rookie|beginner'?s?|big|my|an|deliberate) (?:error|slip)s?
     (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:idea|way|practice|technique)
     (?:bad|terrible|awful|poor|silly|stupid|unsafe|sloppy) (?:habit|move)
+    ^(?:first|now|here's),? the (?:bad|faulty|dodgy) (?!news)\w+
     (?:bad|terrible|poor) example|not (?:a good idea|the (?:right|correct|proper|safe) way|the way)
     (?:what|how|things?) (?:\w+ ){0,3}(?:not|never)(?:,? ever)? (?:to )?(?:do|done)
     how not to|not how
@@ -112,6 +113,7 @@ LIST_OF_BANS = any_of(r"""
     (?:never|don'?ts?|not|avoid|mistakes)(?:,? (?:ever|to|do|any|of|these|the|following|things))*:
     ^(?:\w+ ){1,2}things (?:to avoid|(?:not|never) to do)
 """)
+SLIP = any_of(r"oops|whoops|uh[- ]oh")
 POINTS_AHEAD = any_of(r"""
     here(?:'s| is| are| comes)|watch|show(?:ing)?|demonstrat\w+|let(?:'s| me| us)|going to|gonna
     (?:i|we)'ll|(?:i|we) will|about to|following|first|next|now|this|these|number \w+|spot|to avoid
@@ -188,7 +190,7 @@ OUTCOME = any_of(r"""
     and (?:you|it|they|that)(?:'ll|'re|'ve| will)
     and (?:it|that) (?!stays|sits|goes (?:in|on))\w+[^s]s
     and (?:the|that|this|your) \w+(?: \w+)? (?:will|\w+s (?:out|off|up|over|apart|everywhere))
-    and,? (?:pop|bang|boom|poof|crack|snap)(?=[.!])
+    and,? (?:pop|bang|boom|poof|crack|snap)(?=[.!])|and,? congratulations
 """)
 # An outcome that is only imagined, so the order is not meant, whatever the outcome is.
 IMAGINED = any_of(r"""

@@ -104,7 +104,7 @@ def names_an_action(text: str, *, concrete: bool = False) -> bool:
 def points_elsewhere(text: str) -> bool:
     """Whether the mistake is in a neighbouring sentence: "Here is what not to do"."""
     rest = phrases.MISTAKE.sub("", text)
-    refers = _REFERS.search(text)
+    refers = _REFERS.search(text) or phrases.SLIP.match(text)
     return bool(phrases.ANNOUNCES.search(rest) or refers) or not names_an_action(
         rest, concrete=True
     )
