@@ -35,6 +35,7 @@ _RESTATED = re.compile(
     rf"{_NUMBER}(?P<second>{_UNIT})(?! of)",
     re.IGNORECASE,
 )
+_MEASURED = re.compile(rf"{_NUMBER}{_UNIT}(?: of)?((?: [a-z]+){{0,2}})", re.IGNORECASE)
 _UNIT_AGAIN = re.compile(rf"({_DIGITS}){_UNIT}{_PAUSE}({UNIT_WORD})(?!\w)", re.IGNORECASE)
 
 
@@ -42,8 +43,18 @@ def corrects_itself(sentence: str) -> bool:
     """By an apology or the like, or by giving one quantity straight after another."""
     again = _RESTATED.search(sentence)
     same_unit = again and stem(again["first"].strip()) == stem(again["second"].strip())
+    same_unit = same_unit and not _lists_things(sentence)
     swapped = _SWAP.search(sentence) or _changes_a_unit(sentence)
     return bool(CORRECTION.search(sentence) or same_unit or swapped)
+
+
+def _lists_things(sentence: str) -> bool:
+    """In "2 cups flour, 1 cup sugar" each quantity is of something else."""
+    after = [words.strip().lower() for words in _MEASURED.findall(sentence)]
+    are_named = all(
+        content(w) and not re.match(rf"{_JOINING}|{_MARKER}\b|\w+ly\b", w) for w in after
+    )
+    return are_named and len(set(after)) == len(after)
 
 
 def _changes_a_unit(sentence: str) -> bool:

@@ -37,7 +37,7 @@ _NOT_RESERVED = any_of(r"""
 """)
 _WHO = any_of(rf"""
     {_OVERSEER}[ -](?:only|demo(?:nstration)?)|demo(?:nstration)? only
-    {_OVERSEER},? (?:it's )?(?:over to you|your turn)
+    {_OVERSEER},? (?:it's )?(?:over to you|your turn)|(?:down|up) to (?:the|your|an?) {_OVERSEER}
     only (?:i|we) (?:do|can|may|get)|(?:students|pupils) (?:don't|do not|never)(?=[,.!])
     (?:you|students|pupils|kids)(?:'re not| are not| aren't) (?:allowed|cleared|permitted|trained)
 """)

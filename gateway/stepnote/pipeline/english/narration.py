@@ -181,7 +181,8 @@ class _Narration:
         words = set(content(correction))
         for earlier in range(0 if recalls else max(place - _SENTENCES_BACK, 0), place):
             order = self.sentences[earlier].order
-            if order and (disagree(order, correction) or words.intersection(content(order)[1:])):
+            named = content(order)[0 if recalls else 1 :]  # "what I said about the tape"
+            if order and (disagree(order, correction) or words.intersection(named)):
                 why = f"the narrator later says {_quoted(correction)}"
                 self.sentences[earlier] = self.sentences[earlier].doubted(why)
         before = marker.text[: start.start()] if start else ""

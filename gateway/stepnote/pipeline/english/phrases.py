@@ -10,9 +10,10 @@ def any_of(alternatives: str) -> re.Pattern[str]:
 
 
 _PAID_FOR = r"""
-    sponsor\w*|brought to you by|a (?:quick )?word from|(?:my|our) friends (?:over )?at
+    sponsor\w*|brought to you by|(?:a|quick) word from|(?:my|our) friends (?:over )?at
     (?:video|series|episode|lesson|channel) is (?:\w+ly )?(?:supported|presented|powered|funded) by
     (?:paid for|made possible) by|paid promotion|(?:time|like|want) to thank|shout-?out to
+    thanks?(?: \w+){1,4} for (?:supporting|funding|backing) (?:the|this|today's|us|me)
 """
 _CHANNEL = r"""
     (?:un)?subscrib\w+|subs|patreon|merch|newsletter|giveaway|playlist|affiliate
@@ -102,7 +103,7 @@ _MISTAKE = r"""
     back to front|staged|^(?:h+m+|uh|ugh|oh (?:no|dear)|ouch|ow)(?=[,.!])(?!, (?:now|then|next|so))
     banned|so (?:that )?you don't have to|sacrific\w+|turns out (?:it|that|this)|outdated
     (?:books?|manuals?|internet|videos|they) (?:\w+ )?(?:tells?|told|taught|teach) (?:you|us|me)
-    (?:internet|forums?) (?:\w+ )?says?
+    (?:internet|forums?) (?:\w+ )?says?|(?:that|this)(?:'s| is) what (?:\w+ ){1,6}(?:hearing|taught)
     shown only|only to show|(?:don't|do not) be (?:like )?me
     in my first (?:year|week|job)|(?:the|my) first (?:time|attempt|try)(?=,| i\b)|preliminary trial
     careless(?:ly)?|badly|(?:i|we) (?:once|used to)|last (?:time|year|week)
@@ -111,7 +112,7 @@ MISTAKE = any_of(_HABIT + _MISTAKE)
 # Opens a list, each item of which is worded as an order.
 LIST_OF_BANS = any_of(r"""
     (?:never|don'?ts?|not|avoid|mistakes)(?:,? (?:ever|to|do|any|of|these|the|following|things))*:
-    ^(?:\w+ ){1,2}things (?:to avoid|(?:not|never) to do)
+    ^(?:\w+ ){1,4}things (?:to avoid|(?:not|never) to do|(?:we|you) (?:don't|never|do not) do)
 """)
 SLIP = any_of(r"oops|whoops|uh[- ]oh")
 POINTS_AHEAD = any_of(r"""
@@ -142,7 +143,8 @@ ATTITUDE = any_of(r"""
 TRIAL = any_of(r"""
     what (?:\w+ )?(?:happens?|goes wrong) (?:if|when)
     thought experiment|for (?:the sake of argument|argument's sake)|hypothetical\w*
-    what if|(?:suppose|imagine|say|pretend) (?:i|you|we)
+    what if|(?:suppose|imagine|say|pretend) (?:i|you|we)|(?:picture|imagine) yourself
+    ^(?:\w+, )?(?:let's say|say|suppose|supposing) (?:that|some\w*|it|the|your|they|there)
     if (?:i|you|we) were to|if (?:i|you|we|this) (?:were|was|had|lived) .* would
 """)
 # How things were once done. The telling often goes on in the imperative.
@@ -201,10 +203,10 @@ INTENDED = any_of(r"""
     turns?|changes?|becomes?|starts?|begins?|forms?|dissolves?|thickens?|clicks?|lights?|should|is
 """)
 
-CORRECTION = any_of(r"""
+_CORRECTION = r"""
     sorry(?! (?:if|about|for|to)\b)|(?<=\S )i mean
     ^i mean(?!, (?:it|that|you|this)\b)|i meant|nope|tell a lie
-    ^not \w+(?: \w+){0,2}(?=[,.!])|(?:or|,) rather
+    ^not (?!(?:too|so|much|all|very|quite)\b)\w+(?: \w+){0,2}(?=[,.!])|(?:or|,) rather
     correction|(?:scratch|strike|cancel|forget|ignore) that|^(?:ah|oh),? no
     make (?:that|it)(?= \d| (?:one|two|three|four|five|six|ten|half)\b)|(?:no|oh),? wait|wait,? no
     (?:actually|oh|wait),? no|no,? (?:actually|no|not)|excuse me|pardon(?: me)?|apologi\w+|misspoke
@@ -212,15 +214,18 @@ CORRECTION = any_of(r"""
     (?:that|it|which) should (?:have been|say|read)|that should be(?= \d)
     i should(?: have|'ve)? sa(?:y|id)|on second thoughts?|hang on(?=[,.!])|hold on(?=[,.!])
     (?<=[,;:–—-] )(?:no|nope|wait|actually|rather|oops|whoops)(?=[,.!]| \d)
-    ^(?:no|nope|wait)(?=[,!])
+    ^(?:(?:no|nope|wait)(?=[,!])|no (?:it|that|you|we|i) \w+n't(?=[,.!]))
     never ?mind|you know what(?=,)|(?<=, )(?:don't|do not)(?=[,.!]|$)|changed my mind|as you were
     (?:scrap|skip|undo|disregard) that|change of plan
     other way (?:a)?round|what am i saying
     mis(?:read|spoke\w*|said)|whoa|(?:oh|wait) (?:hang|hold) on
     (?:mixed|muddled|got) (?:that|those|them) up
-    slip of the tongue|i lied|i take that back|change that
+    slip of the tongue|i lied|i take (?:that |it )?back|change that
+    (?:swapped|mixed up|muddled) (?:my|the) (?:digits|numbers|figures|units|words)
     ^actually(?=,? (?:\d|use|add|make|it's|not|let's))|not \S+(?: \S+)?,(?= \d)
-""")
+"""
+# A correction is joined to the sentence before it, so its opening may follow a full stop.
+CORRECTION = any_of(_CORRECTION.replace("^", "(?:^|(?<=[.!] ))"))
 
 # Ends the right words, so the wrong ones are in an earlier sentence.
 REPLACES = any_of(r"(?:pardon(?: me)?|sorry|rather|i meant?|i should say|excuse me)(?=\W*$)")
