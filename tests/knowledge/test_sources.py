@@ -85,7 +85,7 @@ def test_gzip_is_read_like_the_file_in_it(passages_of, encoding):
         ("a.pptx", "PK", "not a format that stepnote reads"),
         ("a.odt", "PK", "save it as .docx"),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",  # gzip holds the time
 )
 def test_bad_input_names_its_cause(passages_of, name, content, cause):
     with pytest.raises(InputError, match=cause):
