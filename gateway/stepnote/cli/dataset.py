@@ -1,6 +1,5 @@
 """`stepnote dataset`."""
 
-import asyncio
 import json
 import logging
 import os
@@ -19,6 +18,7 @@ from stepnote.backends.http import Server
 from stepnote.backends.remote_chat import RemoteChat
 from stepnote.cli.console import Progress, complain
 from stepnote.cli.files import make_folder
+from stepnote.cli.stopping import run_until_stopped
 from stepnote.errors import InputError, ModelError
 from stepnote.evaluation.data.files import transcript_beside, videos_in
 from stepnote.exports.reading import read_document
@@ -272,7 +272,7 @@ def _label(store: Store, labelling: _Labelling, work: Callable[[Builder], Awaita
 
     try:
         with Progress() as progress:
-            failures = asyncio.run(run(progress)).failures
+            failures = run_until_stopped(run(progress)).failures
     except (KeyboardInterrupt, ModelError):
         if any(store.folder.glob(".work/*/*")):
             complain("The finished work is kept. Run the same command to resume.")

@@ -1,6 +1,5 @@
 """`stepnote eval`."""
 
-import asyncio
 import json
 import logging
 from argparse import Namespace
@@ -9,6 +8,7 @@ from contextlib import closing
 
 from stepnote.cli.console import Progress, complain
 from stepnote.cli.files import make_folder, write_file
+from stepnote.cli.stopping import run_until_stopped
 from stepnote.errors import InputError, ModelError
 from stepnote.evaluation.cache.store import Store
 from stepnote.evaluation.data import read_dataset
@@ -46,7 +46,7 @@ def main(arguments: Namespace) -> int:
             store, modes, arguments.seeds, arguments.transcripts, arguments.kb or (), progress
         )
         try:
-            trials = asyncio.run(runner.run(systems, dataset.cases))
+            trials = run_until_stopped(runner.run(systems, dataset.cases))
         except (KeyboardInterrupt, ModelError):
             if store.calls:
                 complain("The finished model calls are kept. Run the same command to resume.")

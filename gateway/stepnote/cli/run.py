@@ -17,6 +17,7 @@ from stepnote.annotator.wiring import Backends
 from stepnote.cli.console import Progress, complain
 from stepnote.cli.export import media_of, write_export
 from stepnote.cli.files import make_folder, refuse_folder
+from stepnote.cli.stopping import run_until_stopped
 from stepnote.cli.table import preview, print_document, print_steps
 from stepnote.document import Document
 from stepnote.errors import InputError, ModelError
@@ -38,7 +39,7 @@ def main(arguments: Namespace) -> int:
     for inputs in videos:
         for kind in (FORMATS["json"], *formats):
             refuse_folder(_result_path(inputs.files.video, arguments.output, kind))
-    return asyncio.run(_run_all(videos, formats, arguments))
+    return run_until_stopped(_run_all(videos, formats, arguments))
 
 
 def _check_names(arguments: Namespace) -> None:

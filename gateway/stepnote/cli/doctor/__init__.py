@@ -1,6 +1,5 @@
 """`stepnote doctor`: one line a check. It downloads nothing and loads no model."""
 
-import asyncio
 import platform
 from argparse import Namespace
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from importlib.metadata import version
 
 from stepnote.cli.doctor import in_process, machine
 from stepnote.cli.doctor.check import Check
+from stepnote.cli.stopping import run_until_stopped
 from stepnote.errors import InputError
 from stepnote.exports.wording import one_line
 from stepnote.settings import load_settings
@@ -46,5 +46,5 @@ def _checks(profile: str | None) -> Iterator[Check]:
     if served:  # before the models' libraries, which are slow to import
         from stepnote.cli.doctor.servers import try_servers
 
-        yield from asyncio.run(try_servers(settings, served))
+        yield from run_until_stopped(try_servers(settings, served))
     yield from in_process.checks(settings, local)
