@@ -246,6 +246,10 @@ def test_a_stretch_without_full_stops_is_not_run_together():
         ("So, everyone, fold the card.", "Fold the card."),
         ("Add 2 cups flour, 1 cup sugar.", "Add 2 cups flour, 1 cup sugar."),
         ("Tighten it. / Not too hard.", "Tighten it, not too hard."),
+        ("Pour in the acid. / Not all of it.", "Pour in the acid, not all of it."),
+        ("Pour in the acid. / Not so fast.", "Pour in the acid, not so fast."),
+        ("Fill the jar. / Not quite full.", "Fill the jar, not quite full."),
+        ("They must be rinsed.", "Rinse them."),
         ("Going to plan. / Add the salt.", "Add the salt."),
     ],
 )

@@ -203,10 +203,11 @@ INTENDED = any_of(r"""
     turns?|changes?|becomes?|starts?|begins?|forms?|dissolves?|thickens?|clicks?|lights?|should|is
 """)
 
-_CORRECTION = r"""
+_DEGREE = r"(?:too|so|much|all|very|quite)"  # after "not", it narrows an order and corrects nothing
+_CORRECTION = rf"""
     sorry(?! (?:if|about|for|to)\b)|(?<=\S )i mean
     ^i mean(?!, (?:it|that|you|this)\b)|i meant|nope|tell a lie
-    ^not (?!(?:too|so|much|all|very|quite)\b)\w+(?: \w+){0,2}(?=[,.!])|(?:or|,) rather
+    ^not (?!{_DEGREE}\b)\w+(?: \w+){{0,2}}(?=[,.!])|(?:or|,) rather
     correction|(?:scratch|strike|cancel|forget|ignore) that|^(?:ah|oh),? no
     make (?:that|it)(?= \d| (?:one|two|three|four|five|six|ten|half)\b)|(?:no|oh),? wait|wait,? no
     (?:actually|oh|wait),? no|no,? (?:actually|no|not)|excuse me|pardon(?: me)?|apologi\w+|misspoke
@@ -239,8 +240,9 @@ REASON = any_of(r"because|so that|so (?:it|you|we|the|they)|which|since")
 # From here on, an order says nothing that the hands need.
 DISPENSABLE = any_of(r"because|(?<=, )which|since|like (?:this|so|that)")
 # A sentence that narrows the one before it, and one that sets a condition for the next.
-AFTERTHOUGHT = any_of(r"""
-    ^(?:(?:but|and|well),? )?(?:unless|except|only|as long as|provided|until|not (?:if|unless|too))
+AFTERTHOUGHT = any_of(rf"""
+    ^(?:(?:but|and|well),? )?(?:unless|except|only|as long as|provided|until)
+    ^(?:(?:but|and|well),? )?not (?:if|unless|{_DEGREE})
     ^(?:but )(?:not|first)
 """)
 CHECKING = any_of(r"""

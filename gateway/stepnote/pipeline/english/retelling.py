@@ -15,7 +15,7 @@ _PASSIVE = re.compile(
     rf"{_SOON}(?P<manner>{MANNER})(?P<verb>\w+)\b(?P<rest>.*)",
     re.IGNORECASE,
 )
-_A_CLAUSE = re.compile(r"(?i)^(?:i|we|you|they|it's|that's|there's)\b|\bsure\b")
+_A_CLAUSE = re.compile(r"(?i)^(?:i|we|you|they(?!$)|it's|that's|there's)\b|\bsure\b")
 _FURTHER = re.compile(rf"(,? and(?: then)?|, then|,) {_SOON}(?=\w)", re.IGNORECASE)
 _SUBORDINATE = re.compile(r"(?i)\b(?:until|till|when|while|before|which|that|so|because|as|if)\b")
 _TELLER = re.compile(rf"(?:i|we) {_SOON}({MANNER})(\w+)\b(.*)", re.IGNORECASE)
