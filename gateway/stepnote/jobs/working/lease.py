@@ -112,11 +112,12 @@ class Lease(Overseer):
         shown, renewed_at = None, time.monotonic()
         while True:
             await asyncio.sleep(_BEAT_SECONDS)
-            state = (self.progress(), min(self._unanswering, default=None), self._has_had_answers)
+            models = (min(self._unanswering, default=None), self._has_had_answers)
+            state = (self.progress(), models)
             is_due = time.monotonic() - renewed_at > self.deployment.serving.jobs.lease / 6
             try:
                 if state != shown or is_due:
-                    await asyncio.to_thread(self._renew, *state[1:])
+                    await asyncio.to_thread(self._renew, *models)
                     shown, renewed_at = state, time.monotonic()
                 else:
                     await asyncio.to_thread(self._require_held)

@@ -186,8 +186,9 @@ class _Narration:
                 why = f"the narrator later says {_quoted(correction)}"
                 self.sentences[earlier] = self.sentences[earlier].doubted(why)
         before = marker.text[: start.start()] if start else ""
-        is_whole = len(before) >= 12 and (names_an_action(before) or as_order(before))
-        replaces = as_order(before) and phrases.REPLACES.match(correction)
+        commands = as_order(before)
+        is_whole = len(before) >= 12 and (names_an_action(before) or commands)
+        replaces = commands and phrases.REPLACES.match(correction)
         if start and (replaces or not is_whole):
             self.doubt_earlier(place, CORRECTED, most=1)
 
