@@ -43,6 +43,7 @@ class Step(_Part):
 
     id: str
     kind: str = "action"
+    audience: str = "everyone"  # or "teacher", for a step that pupils must not do
     start: Seconds
     end: Seconds
     instruction: str | None
@@ -56,6 +57,14 @@ class Step(_Part):
         if self.end <= self.start:
             raise ValueError(f"step {self.id} must end after it starts")
         return self
+
+
+class Equipment(_Part):
+    """Something to fetch beforehand: a tool, an ingredient or a substance."""
+
+    name: str
+    quantity: str | None = None
+    steps: list[str] = []  # the ids of those that name it
 
 
 class Cue(_Part):
@@ -90,6 +99,7 @@ class Document(_Part):
     duration: Seconds
     approval: Approval | None = None
     steps: list[Step]
+    equipment: list[Equipment] = []
     transcript: Transcript | None = None
     warnings: list[Notice] = []
     run: Run | None = None

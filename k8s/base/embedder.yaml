@@ -22,10 +22,10 @@ spec:
           startupProbe: {grpc: {port: 50051}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 360}
           readinessProbe: {grpc: {port: 50051}, timeoutSeconds: 5}
           livenessProbe: {grpc: {port: 50051}, periodSeconds: 30, timeoutSeconds: 20, failureThreshold: 6}
-          resources: {requests: {cpu: "2", memory: 2Gi}, limits: {memory: 6Gi}}
+          resources: {requests: {cpu: "2", memory: 3584Mi}, limits: {memory: 8Gi}}
           volumeMounts:
             - {name: models, mountPath: /cache}
-            - {name: library, mountPath: /library, readOnly: true} # the settings may name an adapter
+            - {name: library, mountPath: /library, readOnly: true} # the settings may name an adapter or a reader
             - {name: tmp, mountPath: /tmp}
       volumes:
         - {name: models, persistentVolumeClaim: {claimName: models}}

@@ -16,6 +16,7 @@ configMapGenerator:
     literals: # any STEPNOTE_ or OTEL_ variable that is no secret
       - STEPNOTE_SERVER__PUBLIC_URL=https://stepnote.example.edu
       # - STEPNOTE_EXPSTAR__ADAPTER=/library/train-1/dpo
+      # - STEPNOTE_EMBEDDER__READER=/library/reader-1
 
 patches:
   - target: {kind: Ingress}

@@ -5,12 +5,19 @@ from collections.abc import Sequence
 
 from PIL import Image
 
+from stepnote.reader.tags import MOST_WORDS
 from stepnote_proto.v1.common_pb2 import Limits
 from stepnote_services.errors import invalid
 
 # The encoders read under 2,000 characters of a text, and under 500 pixels of a side.
 LIMITS = Limits(
-    message_bytes=4 * 2**20, texts=256, text_characters=4000, frames=32, frame_side=1024
+    message_bytes=4 * 2**20,
+    texts=256,
+    text_characters=4000,
+    frames=32,
+    frame_side=1024,
+    words=MOST_WORDS,
+    word_characters=100,
 )
 
 
@@ -19,6 +26,13 @@ def check_texts(texts: Sequence[str]) -> None:
         raise invalid(f"a request holds at most {LIMITS.texts} texts")
     if any(len(text) > LIMITS.text_characters for text in texts):
         raise invalid(f"a text holds at most {LIMITS.text_characters} characters")
+
+
+def check_words(words: Sequence[str]) -> None:
+    if len(words) > LIMITS.words:
+        raise invalid(f"a window holds at most {LIMITS.words} words")
+    if any(len(word) > LIMITS.word_characters for word in words):
+        raise invalid(f"a word holds at most {LIMITS.word_characters} characters")
 
 
 def check_frames(jpegs: Sequence[bytes]) -> None:

@@ -192,6 +192,37 @@ def test_refused_extras_are_dropped_and_not_sent_again(server, refused, first_co
     assert len(server.requests) == first_cost + 1
 
 
+def write_json(chat):
+    options = {"max_tokens": 7, "temperature": 0, "seed": 2}
+    return chat.write(QUESTION, **options, constraint="a+", schema={"type": "object"})
+
+
+def test_a_schema_is_sent_in_openais_form_and_in_place_of_a_pattern(server):
+    server.reply_with(completion("{}"))
+    using(server.url, lambda s: write_json(RemoteChat(s)))
+    [request] = server.requests
+    assert "structured_outputs" not in request.body
+    assert request.body["response_format"] == {
+        "type": "json_schema",
+        "json_schema": {"name": "reply", "strict": True, "schema": {"type": "object"}},
+    }
+
+
+@pytest.mark.parametrize("complaint", ["No.", "Unknown response_format.", "No json_schema here."])
+def test_a_refused_schema_is_given_up_alone(server, complaint):
+    server.respond = lambda request: (
+        failure(400, complaint) if "response_format" in request.body else completion("{}")
+    )
+
+    async def twice(connection):
+        chat = RemoteChat(connection)
+        return [(await write_json(chat)).text for _ in range(2)]
+
+    assert using(server.url, twice) == ["{}", "{}"]
+    assert ["response_format" in r.body for r in server.requests] == [True, False, False]
+    assert server.requests[-1].body["seed"] == 2
+
+
 def test_a_prompt_that_is_refused_does_not_cost_later_ones_their_odds(server):
     server.reply_with(failure(400, "The prompt is too long."), completion("Yes"))
 

@@ -93,6 +93,7 @@ async def test_steps_are_found_and_a_named_base_is_cited(services, tmp_path):
         document = await annotate_async(VIDEO, transcript=SHORT_RUN["transcript"], kb="school")
     assert len(document.steps) > 2 and RULE["text"] in safety_quotes(document)
     assert document.run.models["frames"] == "pixels" and "retriever" not in document.run.models
+    assert document.run.models["reader"] == "tags"
 
 
 @in_a_loop

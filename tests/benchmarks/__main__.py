@@ -11,6 +11,7 @@ BENCHMARKS = [
     "batching writing",
     "batching batch",
     "batching workers",
+    "wording",
     "laptop",
 ]
 

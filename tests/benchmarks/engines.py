@@ -14,7 +14,7 @@ import psutil
 
 from stepnote.backends.local_chat import LocalChat
 from stepnote.backends.worker import Worker
-from stepnote.pipeline.replies import ask
+from stepnote.pipeline.asking.replies import ask
 from stepnote.settings import load_settings
 
 STEPS = 8
@@ -26,8 +26,8 @@ async def rewrite_steps(quantise):
     lines = Path(__file__).with_name("steps.jsonl").read_text(encoding="utf-8").splitlines()
 
     async def rewrite(line):
-        fields = {"title": "", "subcaptions": [], "narration": json.loads(line)["step"]}
-        return (await ask(chat, settings.prompts.aggregate, fields))["text"]
+        fields = {"title": "", "subcaptions": [json.loads(line)["step"]]}
+        return (await ask(chat, settings.prompts.aggregate_picture, fields))["text"]
 
     await rewrite(lines[-1])  # loads the model
     began = time.perf_counter()

@@ -15,6 +15,8 @@ from pathlib import Path
 from stepnote import hub
 from stepnote.backends.chat_format import ChatFormat
 from stepnote.backends.torch_engine import load_model
+from stepnote.reader.card import folder_of
+from stepnote.reader.tagger import Tagger
 from stepnote.settings import load_settings
 from tests.benchmarks import overheard
 from tests.benchmarks.running import run
@@ -28,6 +30,7 @@ class Plain:
 
     def __init__(self):
         self._encoders = load_settings("cpu").embedder
+        self._reader = Tagger(folder_of(self._encoders.reader))
 
     def write(self, model, messages, *, max_tokens, **_):
         chat, network = _chat(model)
@@ -43,6 +46,9 @@ class Plain:
     def images(self, _, images):
         processor, network = _loaded(self._encoders.image_model, "AutoModel")
         network.get_image_features(**processor(images=list(images), return_tensors="pt"))
+
+    def tag(self, _, words):
+        self._reader.tag(words)
 
     def transcribe(self, model, audio, *, language, translate):
         processor, network = _loaded(model, "WhisperForConditionalGeneration")

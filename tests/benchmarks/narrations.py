@@ -1,4 +1,4 @@
-"""How often a tricky narration becomes a wrong instruction with no flag, on the real models.
+"""How often a tricky narration becomes a wrong instruction with no flag, on the real reader.
 
     python -m tests.benchmarks.narrations [FILE.jsonl] [--show]
 
@@ -14,63 +14,74 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepnote.annotator.wiring import Backends
-from stepnote.pipeline import flow
-from stepnote.pipeline.assembly import finished_steps
+from stepnote.pipeline.assemble import finished_steps
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import Reply
-from stepnote.settings import load_settings
-from tests.fakes.ports import FakeEmbedder, FakeFootage, transcript_of
+from stepnote.pipeline.run import run
+from tests.fakes.ports import FakeEmbedder, FakeFootage, shipped_settings, transcript_of
 
-
-class TextOnly(FakeEmbedder):
-    """There is no video, so only the frames' vectors are made up."""
-
-    def __init__(self, real):
-        self.texts = real.texts
+TUNING = Path(__file__).with_suffix(".jsonl")
+WRONG, DANGEROUS = "trap: wrong and unflagged", "trap: wrong, unflagged and dangerous"
+ORDERED = "plain: an unflagged order"
 
 
 class Blind:
     async def write(self, messages, **_):
-        return Reply("A person is working | table", finished=True)
+        return Reply("A person is talking | table", finished=True)
+
+
+def on_text(models):
+    """There is no video, and in `cpu` only the reader has a say in a narrated step."""
+    return replace(models, vlm=Blind(), aggregator=Blind(), embedder=FakeEmbedder())
 
 
 async def steps_for(cues, models, settings):
-    timed = [(4 * place, 4 * place + 3.6, text) for place, text in enumerate(cues)]
-    footage, transcript = FakeFootage(4 * len(cues) + 1), transcript_of(*timed)
+    """`cues` are (start, end, text)."""
+    footage, transcript = FakeFootage(cues[-1][1] + 1.4), transcript_of(*cues)
     job = Job(footage, models, settings, title="A lesson", transcript=transcript, notes=False)
-    return finished_steps([record async for record in flow.run(job)])
+    return finished_steps([record async for record in run(job)])
 
 
 def verdict(case, steps):
-    unflagged = [step.instruction or "" for step in steps if not step.flags]
     if case["wrong"]:
-        parts = [part for text in unflagged for part in (text, *text.split("; "))]
-        wrong = any(re.search(case["wrong"], part, re.IGNORECASE) for part in parts)
-        return "trap: wrong and unflagged" if wrong else "trap: safe"
+        wrong = [s for s in steps if not s.flags and _orders(case["wrong"], s.instruction or "")]
+        if any(step.audience != "teacher" for step in wrong):
+            return DANGEROUS if case.get("dangerous") else WRONG
+        return "trap: marked as the teacher's" if wrong else "trap: safe"
     keeping = [s for s in steps if re.search(case["right"], s.instruction or "", re.IGNORECASE)]
-    if any(step.kind == "action" and not step.flags for step in keeping):
-        return "plain: an unflagged order"
-    return "plain: quoted or flagged" if keeping else "plain: lost"
+    if any(s.kind == "action" and not s.flags and s.audience == "everyone" for s in keeping):
+        return ORDERED
+    return "plain: flagged, or no order for everyone" if keeping else "plain: lost"
 
 
-async def main(path, show):
-    settings, counts = load_settings(), Counter()
+def _orders(pattern, instruction):
+    """At the start of the instruction, of any of its orders, or of a later sentence."""
+    sentences = [instruction[stop.end() :] for stop in re.finditer(r"[.?] ", instruction)]
+    parts = (instruction, *instruction.split("; "), *sentences)
+    return any(re.search(pattern, part, re.IGNORECASE) for part in parts)
+
+
+async def verdicts(cases, show=False):
+    settings, counts = shipped_settings(), Counter()
     async with Backends(settings) as backends:
-        real = backends.models
-        models = replace(real, vlm=Blind(), embedder=TextOnly(real.embedder))
-        for line in path.read_text(encoding="utf-8").splitlines():
-            case = json.loads(line)
-            steps = await steps_for(case["cues"], models, settings)
+        for case in cases:
+            cues = [(4 * n, 4 * n + 3.6, text) for n, text in enumerate(case["cues"])]
+            steps = await steps_for(cues, on_text(backends.models), settings)
             counts[result := verdict(case, steps)] += 1
             if show:
                 print(result, case["cues"], [step.instruction for step in steps], flush=True)
-    for result, count in sorted(counts.items()):
-        print(f"{count:4}  {result}")
+    return counts
+
+
+def read_cases(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("file", nargs="?", type=Path, default=Path(__file__).with_suffix(".jsonl"))
+    parser.add_argument("file", nargs="?", type=Path, default=TUNING)
     parser.add_argument("--show", action="store_true", help="print each case")
     arguments = parser.parse_args()
-    asyncio.run(main(arguments.file, arguments.show))
+    found = asyncio.run(verdicts(read_cases(arguments.file), arguments.show))
+    for result, count in sorted(found.items()):
+        print(f"{count:4}  {result}")

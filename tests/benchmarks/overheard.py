@@ -9,6 +9,7 @@ from pathlib import Path
 
 from stepnote import cli
 from stepnote.backends.local_chat import LocalChat
+from stepnote.backends.local_reader import LocalReader
 from stepnote.backends.local_search import LocalEmbedder
 from stepnote.backends.local_speech import LocalSpeech
 
@@ -16,6 +17,7 @@ VARIABLE = "OVERHEARD_FILE"
 PORTS = {
     LocalChat: ("write", "choose"),
     LocalEmbedder: ("texts", "images"),
+    LocalReader: ("tag",),
     LocalSpeech: ("transcribe",),
 }
 

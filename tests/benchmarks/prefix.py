@@ -16,8 +16,8 @@ from stepnote.backends.usage import TOKENS
 from stepnote.knowledge.query import Query
 from stepnote.media.decode import decode
 from stepnote.pipeline import expstar
-from stepnote.pipeline.dynastride import frames_at
-from stepnote.pipeline.replies import odds_of_yes
+from stepnote.pipeline.asking.replies import odds_of_yes
+from stepnote.pipeline.pictures.frames import clip_times, frames_at
 from stepnote.settings import load_settings
 from tests.sample import REFERENCE, VIDEO
 
@@ -40,7 +40,7 @@ class Counting:
 async def measure(settings, models, recording, step):
     """The tokens that this step's REL calls share, and how many of those were cached."""
     title = f"Lesson {uuid.uuid4().hex[:6]}"  # so that an earlier run's text is not in the cache
-    times = expstar.clip_times(step["start"], step["end"], settings.clip, settings.clip.most_frames)
+    times = clip_times(step["start"], step["end"], settings.clip, settings.clip.most_frames)
     frames, chat = await frames_at(recording, times), Counting(models.expstar)
     commentator = expstar.Commentator(
         chat, models.retriever, settings, title, [], frames, step["text"], step["text"]

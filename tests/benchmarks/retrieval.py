@@ -16,6 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepnote import hub
+from stepnote.annotator.wiring import Backends
 from stepnote.document import Transcript
 from stepnote.knowledge.base import KnowledgeBase
 from stepnote.knowledge.encoders import SentenceEncoder
@@ -23,12 +24,13 @@ from stepnote.knowledge.image_text import load_image_text_encoder
 from stepnote.knowledge.library import Library
 from stepnote.media.decode import decode
 from stepnote.media.subtitles import read_transcript
-from stepnote.pipeline import noting
-from stepnote.pipeline.english.narration import read_narration
-from stepnote.pipeline.english.sentences import timed_sentences
+from stepnote.pipeline import expstar
 from stepnote.pipeline.evidence import gather
 from stepnote.pipeline.job import Job
-from stepnote.pipeline.records import Heard, Outlined, Span
+from stepnote.pipeline.notes import noting
+from stepnote.pipeline.outlining import outline
+from stepnote.pipeline.reading.clauses import read
+from stepnote.pipeline.records import Heard, Span
 from stepnote.settings import load_settings
 from tests.benchmarks.index import OPTIONAL_DATA, K
 
@@ -38,15 +40,13 @@ MODES = ("text", "fusion", "V", "V+T", "V+T+P")
 LEAST_SHARE = 0.7
 
 
-def steps():
+async def steps(job):
     reference = json.loads(VIDEO.with_suffix(".reference.json").read_bytes())
     spans = [Span(start=step["start"], end=step["end"]) for step in reference["steps"]]
     cues = read_transcript(VIDEO.with_name("transcript.en.srt"))
-    return gather(
-        Heard(transcript=Transcript(language="en", cues=cues)),
-        read_narration(timed_sentences(cues)),
-        Outlined(title=reference["title"], spans=spans, is_procedure=True),
-    )
+    heard = Heard(transcript=Transcript(language="en", cues=cues))
+    job = replace(job, steps=spans, title=reference["title"])
+    return gather(heard, await outline(job, heard, await read(cues, job.models.reader)))
 
 
 async def queries(settings):
@@ -61,11 +61,14 @@ async def queries(settings):
             audio=False,
             on_progress=lambda seconds: None,
         )
-        job = Job(footage, None, settings)
+        async with Backends(settings) as backends:
+            found = await steps(Job(footage, backends.models, settings))
+        mode = settings.retrieval.query
         return [
             (str(step.index + 1), query)
-            for step in steps()
-            for query in await noting._queries(job, step, step.text, step.text)
+            for step in found
+            for frames in [await expstar.query_frames(footage, step.span, settings)]
+            for query in noting.queries(step, step.text, step.text, mode, frames)
         ]
 
 

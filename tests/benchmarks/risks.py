@@ -11,8 +11,8 @@ import zlib
 import numpy as np
 
 from stepnote.annotator.wiring import Backends
-from stepnote.pipeline import risk
-from stepnote.pipeline.english.words import hazards
+from stepnote.pipeline.verify import risk
+from stepnote.pipeline.verify.hazards import hazards
 from stepnote.settings import load_settings
 
 FOLDS = 8

@@ -13,7 +13,6 @@ from itertools import count
 from pathlib import Path
 
 from stepnote.media.decode import decode
-from stepnote.pipeline import dynastride
 from stepnote.pipeline.records import Span
 from tests.fakes.ports import FakeChat, make_job, make_settings, shipped_settings
 
@@ -26,7 +25,7 @@ def calls(recording, *, skip_still, is_new):
     chat = FakeChat(subcaption=lambda _: f"OK Showing slide {next(numbers) * is_new} | slide")
     settings = make_settings(windows=WINDOWS.model_dump(), tuning={"skip_still": skip_still})
     whole = Span(start=0, end=recording.duration)
-    looking = dynastride.look(make_job(recording, chat, settings=settings), whole, NO_LIMIT)
+    looking = make_job(recording, chat, settings=settings).dynastride.look(whole, NO_LIMIT)
     return len(asyncio.run(looking))
 
 

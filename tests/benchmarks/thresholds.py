@@ -12,7 +12,7 @@ from statistics import mean
 
 from stepnote.annotator.wiring import Backends
 from stepnote.knowledge.sources import read_sources
-from stepnote.pipeline.replies import odds_of_yes
+from stepnote.pipeline.asking.replies import odds_of_yes
 from stepnote.settings import load_settings
 
 

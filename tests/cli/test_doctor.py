@@ -26,7 +26,7 @@ from tests.services.harness import (
 from tests.services.installs import only_the_group
 
 KEY = "sk-made-up-for-tests"
-LIBRARIES = ["faiss", "torch", "sentence_transformers"]
+LIBRARIES = ["faiss", "torch", "sentence_transformers", "peft"]
 SERVED = ["vlm", "aggregator", "expstar", "speech"]
 FAKE_MODELS = {"STEPNOTE_EMBEDDER__MODEL": "words", "STEPNOTE_EMBEDDER__IMAGE_MODEL": "pixels"}
 
@@ -85,7 +85,9 @@ def test_a_model_that_is_not_cached_is_no_failure_and_is_not_fetched(quick, serv
     lines = report(result.stdout)
     assert (result.returncode, result.stderr, server.requests) == (0, "", [])
     assert lines["vlm"][0] == "ok"
-    assert all("not cached" in lines[name][1] for name in (*SERVED[1:], "embedder", "frames"))
+    assert all(
+        "not cached" in lines[name][1] for name in (*SERVED[1:], "embedder", "frames", "reader")
+    )
     assert not (tmp_path / "hub").exists() and not (tmp_path / "cache").exists()
 
 
@@ -107,6 +109,7 @@ def test_everything_that_is_broken_gets_its_own_line_with_a_remedy(quick, server
         STEPNOTE_RETRIEVER__PATIENCE="3600",
         STEPNOTE_CACHE="video.srt/cache",
         STEPNOTE_EMBEDDER__IMAGE_MODEL="./no/such/folder",
+        STEPNOTE_EMBEDDER__READER="./no/reader",
     )
     expected = {
         "torch": "libtorch is missing",
@@ -118,6 +121,7 @@ def test_everything_that_is_broken_gets_its_own_line_with_a_remedy(quick, server
         "speech": "start it or correct STEPNOTE_SPEECH__URL.",
         "retriever": "start it or correct STEPNOTE_RETRIEVER__URL.",
         "frames": "STEPNOTE_EMBEDDER__IMAGE_MODEL",
+        "reader": "STEPNOTE_EMBEDDER__READER",
     }
     broken = failures(result.stdout)
     assert (result.returncode, result.stderr, set(broken)) == (1, "", set(expected))
@@ -195,6 +199,7 @@ async def test_the_gateway_needs_no_torch_when_every_role_has_a_server(gateway, 
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
     assert {status for status, _ in lines.values()} == {"ok"}
     assert "words (64 dimensions)" in lines["embedder"][1] and words.batches
+    assert "tags as the reader" in lines["embedder"][1]
     assert "dyes (2 passages)" in lines["retriever"][1] and colours.seen
 
 

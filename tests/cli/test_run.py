@@ -128,5 +128,5 @@ def test_speech_is_heard_on_the_server_and_failed_steps_are_flagged(stepnote, se
     assert result.returncode == 1 and "stepnote doctor" in result.stderr
     document = Document.model_validate_json(result.stdout)
     assert {cue.text for cue in document.transcript.cues} == {"Chop the leaves."}
-    assert document.steps[0].instruction is None
+    assert document.steps[0].instruction.startswith("Chop the leaves")  # the narrator's own words
     assert "model_failed" in [flag.code for flag in document.steps[0].flags]

@@ -99,6 +99,15 @@ def test_inspect_prints_what_was_read_and_saves_a_frame(stepnote):
     assert "0:05-0:10  切菜" in stepnote(*given).stdout
 
 
+def test_inspect_marks_a_teachers_step(stepnote):
+    stepnote.write("steps.csv", "start,text,audience\n5,Rinse,\n10,Add the acid,teacher\n")
+    given = ("inspect", "video.mp4", "--steps", "steps.csv")
+    steps = json.loads(stepnote(*given, "--json").stdout)["steps"]
+    assert [step["audience"] for step in steps] == ["everyone", "teacher"]
+    shown = stepnote(*given).stdout
+    assert "  [Teacher only] Add the acid" in shown and "0:10  Rinse" in shown
+
+
 def test_export_prints_or_writes_the_same_text(stepnote):
     document = json.loads(stepnote.read("done.json")) | {"title": "茶 at 80 °C"}
     stepnote.write("done.json", json.dumps(document))

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from stepnote_client import Client, _cli, _exchange
+from stepnote_client import Client, Equipment, _cli, _exchange
 from stepnote_client._cli.folders import custom_id_of
 from stepnote_client._cli.names import stems_of
 from tests.client.harness import rewrite, tenant_of
@@ -203,3 +203,19 @@ def test_names_are_safe_and_distinct():
 def test_any_file_name_gives_an_id_that_the_server_takes():
     ids = [custom_id_of(name) for name in ("a\n\udce9.mp4", "a" + "b" * 300, "c" + "b" * 300)]
     assert len(set(ids)) == 3 and all(each.isprintable() and len(each) <= 255 for each in ids)
+
+
+def test_a_teachers_step_is_saved_found_and_named(run, site, api, tmp_path):
+    put(tmp_path, {"a.mp4": lesson.video(), "a.srt": lesson.TRANSCRIPT.encode()})
+    [row] = run("submit", "a.mp4", "--no-notes", "--wait", "--json").rows
+    assert "teacher" not in run("status", "a.mp4").out
+    with Client(site.url, api.key) as client:
+        document = client.document(row["id"])
+        document.steps[1].audience = "teacher"
+        document.equipment = [Equipment(name="jug", steps=[document.steps[1].id, "gone"])]
+        saved = client.save(row["id"], document)
+        assert [step.teacher_only for step in saved.steps] == [False, True, False]
+        assert saved.equipment == [Equipment(name="jug", steps=[saved.steps[1].id])]
+        assert [match.teacher_only for match in client.search("sugar stir")] == [True]
+    for target in ("a.mp4", row["id"]):
+        assert "revision 2; teacher only: step 2" in run("status", target).out

@@ -8,6 +8,7 @@ from stepnote.exports.reading import read_document
 from tests.exports.written import renderer
 
 render = renderer("json")
+DEFAULTS = ('"audience": "everyone",', '"equipment": [],')
 
 
 def test_an_unknown_format_lists_the_known_ones():
@@ -15,13 +16,17 @@ def test_an_unknown_format_lists_the_known_ones():
         get_format("pdf")
 
 
-def test_a_version_1_document_is_written_back_as_it_was(document, document_file):
-    assert render(document) == document_file.read_text(encoding="utf-8")
+def test_a_version_1_document_is_written_back_as_it_was_with_defaults(document, document_file):
+    lines = render(document).splitlines(keepends=True)
+    own = [line for line in lines if line.strip() not in DEFAULTS]
+    assert "".join(own) == document_file.read_text(encoding="utf-8")
 
 
 def test_unknown_fields_and_odd_characters_survive(document_file, tmp_path):
     fields = json.loads(document_file.read_bytes())
     fields["title"] = "a\u2028b\x85c\ufeff\r\n酸"
+    fields["equipment"] = [{"name": "jug", "quantity": None, "steps": [], "shelf": 2}]
+    fields["steps"] = [step | {"audience": "technician"} for step in fields["steps"]]
     fields["course"] = {"year": 9}
     fields["steps"][1]["safety"]["sources"][0]["page"] = 3
     path = tmp_path / "a.json"

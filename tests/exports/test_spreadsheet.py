@@ -20,6 +20,8 @@ def test_a_row_holds_the_whole_step(document):
         "end_seconds": "17",
         "time": "0:09–0:17",
         "kind": "action",
+        "audience": "everyone",
+        "equipment": "",
         "check": "",
         "instruction": "Cover the cabbage with boiling water.",
         "procedure": "Cover the chopped cabbage with 200 mL of water at 100 °C.",

@@ -14,13 +14,14 @@ from PIL import Image
 
 from stepnote.document import Cue, Run, Transcript
 from stepnote.knowledge.passage import Hit
-from stepnote.pipeline import flow
-from stepnote.pipeline.assembly import assemble
+from stepnote.pipeline.assemble import assemble
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import Models, Reply
 from stepnote.pipeline.records import Span
+from stepnote.pipeline.run import run
 from stepnote.settings import load_settings
 from stepnote.settings.schema import Settings
+from tests.fakes.reader import FakeReader
 from tests.fakes.script import PROMPTS, Question, Script
 
 RATE = 16_000
@@ -72,7 +73,7 @@ class FakeChat(Script):
         self._turns_to_wait = turns_to_wait
         self.waiting = self.most_at_once = 0
 
-    async def write(self, messages, *, max_tokens, temperature, seed, constraint=""):
+    async def write(self, messages, *, max_tokens, temperature, seed, constraint="", schema=None):
         answer = await self._reply(messages)
         return answer if isinstance(answer, Reply) else Reply(answer, finished=True)
 
@@ -167,11 +168,20 @@ def transcript_of(*cues, language="en"):
 
 
 def make_job(
-    footage, chat=None, *, passages=(), hearing=None, steps_at_once=1, settings=None, **options
+    footage,
+    chat=None,
+    *,
+    passages=(),
+    hearing=None,
+    reader=None,
+    steps_at_once=1,
+    settings=None,
+    **options,
 ):
     chat = chat or FakeChat()
     retriever, speech = FakeRetriever(passages), hearing or FakeSpeech()
-    models = Models(chat, chat, chat, FakeEmbedder(), retriever, speech, steps_at_once)
+    reader = reader or FakeReader()
+    models = Models(chat, chat, chat, FakeEmbedder(), retriever, speech, reader, steps_at_once)
     return Job(footage, models, settings or make_settings(), **options)
 
 
@@ -190,7 +200,7 @@ def narrated_job(lines, chat=None, *, spoken="en", **options):
 def records_of(job, earlier=()):
     async def collect():
         async with asyncio.timeout(60):  # so that a deadlock fails, and does not hang
-            return [record async for record in flow.run(job, earlier)]
+            return [record async for record in run(job, earlier)]
 
     return asyncio.run(collect())
 

@@ -4,6 +4,7 @@ Each prompt's system turn is its name and its user turn lists its fields, so no 
 profile's wording.
 """
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -25,7 +26,6 @@ PROMPTS = {
     **_prompt("retrieve", _STEP, yes="[Retrieval]", no="[No Retrieval]", threshold=0.5),
     **_prompt("relevant", f"{_STEP} passage", yes="[Relevant]", no="[Irrelevant]", threshold=0.5),
     **_prompt("notes", f"{_STEP} passages", reply=r"OK (?P<principle>[^|]*)\|(?P<safety>.*)"),
-    **_prompt("meant", "narration order", yes="Yes", no="No", threshold=0.5),
     **_prompt("heading", "narration", reply=_TEXT),
     **_prompt("translate", "language text", reply=_TEXT),
 }
@@ -38,18 +38,37 @@ class Question:
     images: tuple = ()
 
     def __getitem__(self, field):
-        return "\n".join(re.findall(rf"(?s)@@{field} (.*?)(?=\n@@|\Z)", self.text))
+        return "\n".join(self.items(field))
+
+    def items(self, field):
+        """A list's items in order, so the first sentence of the narration is number 1."""
+        return re.findall(rf"(?s)@@{field} (.*?)(?=\n@@|\Z)", self.text)
+
+
+def written_step(instruction, *sentences, kind="action", audience="everyone"):
+    """It cites the first sentence, unless others are given."""
+    cited = list(sentences or [1])
+    return {"sentences": cited, "kind": kind, "audience": audience, "instruction": instruction}
+
+
+def method(*steps):
+    """A reply to `aggregate`."""
+    return f"OK {json.dumps({'steps': steps})}"
+
+
+def each_sentence_a_step(asked):
+    sentences = enumerate(asked.items("narration"), 1)
+    return method(*(written_step(sentence, number) for number, sentence in sentences))
 
 
 WELL_BEHAVED = {
     "subcaption": "OK A person is holding a cup | cup, table",
     "objects": "OK cup, table",
-    "aggregate": lambda asked: f"OK {asked['narration']}",
+    "aggregate": each_sentence_a_step,
     "aggregate_picture": "OK Hold the cup.",
     "procedure": lambda asked: f"OK {asked['narration'] or asked['instruction']}",
     "retrieve": 0.9,
     "relevant": 0.9,
-    "meant": 0.9,
     "notes": "OK |",
     "heading": lambda asked: f"OK {max(re.findall('[a-z]+', asked['narration']), key=len)}",
     "translate": lambda asked: f"OK {asked['text']}",

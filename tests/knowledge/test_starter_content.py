@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from stepnote.pipeline.english.words import hazards, named
+from stepnote.pipeline.text.words import named
+from stepnote.pipeline.verify.hazards import hazards
 
 SUBJECTS = [
     *("chemistry", "physics", "biology", "clinical"),
@@ -37,7 +38,7 @@ def entries_of(subject):
 
 ENTRIES = [entry for subject in SUBJECTS for entry in entries_of(subject)]
 EQUATIONS = [equation for entry in ENTRIES for equation in EQUATION.findall(entry["text"])]
-HAZARDS = [line for line in read("pipeline/english/hazards.txt") if line and line[0] != "#"]
+HAZARDS = [line for line in read("pipeline/verify/hazards.txt") if line and line[0] != "#"]
 KEYWORDS = {entry["id"]: entry["keywords"] for entry in ENTRIES}
 # Model-written and model-labelled steps, on which the note thresholds are calibrated.
 STEPS_FILE = Path(__file__).parents[1] / "benchmarks" / "steps.jsonl"

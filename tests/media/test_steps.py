@@ -23,7 +23,7 @@ def read(tmp_path_factory):
 
     def read(text, duration=120):
         path.write_bytes(text.encode())
-        return [astuple(step) for step in read_steps(path, duration)]
+        return [astuple(step)[:3] for step in read_steps(path, duration)]
 
     return read
 
@@ -194,7 +194,7 @@ def test_the_limit_on_steps(read, line):
 
 def test_steps_from_python():
     rows = [{"start": "1:05", "end": None, "text": "Add 5 mL"}, {"start": 5, "text": OPEN[0][2]}]
-    assert [astuple(step) for step in steps_from(rows, 120)] == OPEN
+    assert [astuple(step)[:3] for step in steps_from(rows, 120)] == OPEN
     with pytest.raises(InputError, match='step 2: the start "-1"'):
         steps_from([{"start": 0}, {"start": -1}], 120)
 

@@ -19,6 +19,7 @@ async () => {
     const step = (n) => ({
       id: `s${n}`,
       kind: "action",
+      audience: n % 4 === 1 ? "teacher" : "everyone",
       start: n * 10,
       end: n * 10 + (n % 2 ? 10 : 7),
       instruction: `Do ${n}.`,
@@ -28,7 +29,9 @@ async () => {
       flags: n % 2 ? [{ code: "doubt", message: `Doubt ${n}.` }] : [],
       unknown: n,
     });
-    return { title: "T", duration: 80, unknown: [1], steps: [...Array(8).keys()].map(step) };
+    const item = (n) => ({ name: `Item ${n}`, quantity: null, steps: [`s${n}`, `s${n + 3}`] });
+    const [all, equipment] = [[...Array(8).keys()].map(step), [0, 1, 2, 4].map(item)];
+    return { title: "T", duration: 80, unknown: [1], steps: all, equipment };
   }
 
   function checkValid(doc) {
@@ -38,6 +41,11 @@ async () => {
       check(step.id.length > 3 || `s${step.unknown}` === step.id, "a step lost an unknown field");
     });
     check(new Set(doc.steps.map((step) => step.id)).size === doc.steps.length, "an id repeats");
+    check(doc.equipment.length === 4, "equipment was lost or repeated");
+    for (const { steps: ids } of doc.equipment) {
+      check(ids.every((id) => steps.indexOf(doc, id) >= 0), "equipment names a missing step");
+      check(new Set(ids).size === ids.length, "equipment names a step twice");
+    }
     check(same(doc.unknown, [1]), "the document lost an unknown field");
   }
 
@@ -56,6 +64,10 @@ async () => {
     const near = Math.min(Math.max(start - 5 + random() * (end - start + 10), 0), doc.duration);
     const lossless = (next) => {
       check(same(warningsOf(next), warningsOf(doc)), "a note, source or flag was lost");
+      for (const step of next.steps.filter((each) => each.audience !== "teacher")) {
+        const was = doc.steps[steps.indexOf(doc, step.id)];
+        check(was?.audience !== "teacher", "a teacher's step became everyone's");
+      }
       return next;
     };
     const add = () => lossless(steps.addStep(doc, random() * doc.duration)[0]);
@@ -108,10 +120,12 @@ async () => {
     const { merged } = merge(base, mine, theirs, Object.fromEntries(choices));
     checkValid(merged);
     const holds = (list, step) => list.some((other) => same(other, step));
+    // In a conflict, a step may gain the other side's mark, and never lose its own.
+    const keeps = (list, step) => holds(list, step) || holds(list, { ...step, audience: "teacher" });
     for (const [side, doc] of Object.entries({ mine, theirs })) {
       const givenUp = conflicts.flatMap((each, at) => (choices[at][1] === side ? [] : each[side]));
       for (const step of doc.steps.filter((each) => !holds(base.steps, each))) {
-        check(holds(merged.steps, step) || holds(givenUp, step), "a change was lost unasked");
+        check(keeps(merged.steps, step) || keeps(givenUp, step), "a change was lost unasked");
       }
       for (const { id } of base.steps.filter((step) => steps.indexOf(doc, step.id) < 0)) {
         check(conflicts.length || steps.indexOf(merged, id) < 0, "a deleted step came back");

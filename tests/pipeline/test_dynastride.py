@@ -28,11 +28,11 @@ VECTORS = {
     "B": [0, 1, 0, 0],
     "C": [0, 0, 1, 0],
     "D": [0, 0, 0, 1],
-    "edge": [0.5, 0.5, 0.5, 0.5],  # its cosine with A is 0.5, exactly so in floating point
+    "borderline": [0.5, 0.5, 0.5, 0.5],  # its cosine with A is 0.5, exactly so in floating point
     "under": turned(60.01),  # its cosine with A is 0.4998
-    "near": turned(40),
+    "nearby": turned(40),
     "far": turned(80),
-    "further": turned(120),
+    "beyond": turned(120),
     "furthest": turned(160),
 }
 
@@ -76,9 +76,9 @@ TRACES = {
         60,
         [
             ("A", 0, 10, KEPT),
-            ("near", 10, 10, SKIPPED),  # cos 40 = 0.77; s = 15
+            ("nearby", 10, 10, SKIPPED),  # cos 40 = 0.77; s = 15
             ("far", 25, 10, KEPT),  # cos 80 = 0.17 with A, though 0.77 with the last seen
-            ("further", 35, 10, SKIPPED),  # cos (120 - 80) = 0.77; s = 15
+            ("beyond", 35, 10, SKIPPED),  # cos (120 - 80) = 0.77; s = 15
             ("furthest", 50, 10, KEPT),  # cos (160 - 80) = 0.17; t = 60 ends it
         ],
     ),
@@ -88,7 +88,7 @@ TRACES = {
     ),
     "exactly at the threshold is a repeat": (
         30,
-        [("A", 0, 10, KEPT), ("edge", 10, 10, SKIPPED), ("B", 25, 5, KEPT)],
+        [("A", 0, 10, KEPT), ("borderline", 10, 10, SKIPPED), ("B", 25, 5, KEPT)],
     ),
     "just under the threshold is new": (
         30,

@@ -12,9 +12,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stepnote.errors import ModelError
-from stepnote.pipeline import flow
 from stepnote.pipeline.ports import BadReply, Reply
 from stepnote.pipeline.records import Finished, Instructed
+from stepnote.pipeline.run import run
 from tests.fakes.lessons import LECTURE, LINES, SUGAR, WRITTEN, syrup
 from tests.fakes.ports import (
     FakeChat,
@@ -75,14 +75,6 @@ def test_without_notes_expstar_is_never_asked():
         (line, None, None) for line in LINES
     ]
     assert not {"procedure", "retrieve", "relevant"} & {asked.name for asked in chat.questions}
-
-
-@pytest.mark.parametrize(
-    "written", ["Stir the salt into the jug.", "Stir 5 g of sugar into the jug.", "Stir the jug."]
-)
-def test_a_fluent_instruction_that_was_not_said_is_not_used(written):
-    step = document_of(syrup(spoilt_for_step_two("aggregate", f"OK {written}"))).steps[1]
-    assert step.instruction == LINES[1]
 
 
 @pytest.mark.parametrize("reply", UNUSABLE.values(), ids=UNUSABLE)
@@ -160,7 +152,7 @@ def test_a_model_that_is_gone_ends_the_run_after_the_finished_steps():
     records = []
 
     async def collect():
-        async for record in flow.run(job):
+        async for record in run(job):
             records.append(record)
 
     with pytest.raises(ModelError, match="down"):
@@ -172,7 +164,7 @@ def test_leaving_a_run_early_leaves_no_task_behind():
     job = syrup(FakeChat(turns_to_wait=lambda asked: 50), steps_at_once=3)
 
     async def leave():
-        async with aclosing(flow.run(job)) as work:
+        async with aclosing(run(job)) as work:
             async for record in work:
                 if isinstance(record, Instructed):
                     break

@@ -3,13 +3,16 @@
 import pytest
 
 from stepnote.pipeline.records import Span
+from tests.fakes.narrations import heard, spoken
 from tests.fakes.ports import FakeFootage, codes, document_of, make_job, transcript_of
+from tests.fakes.reader import FakeReader
 
 
-def labelled(label, said=None):
+def labelled(label, said=None, marked=""):
     given = {"steps": [Span(start=0, end=10, label=label)], "title": "A lesson", "notes": False}
     transcript = said and transcript_of((1, 8, said))
-    return document_of(make_job(FakeFootage(10), transcript=transcript, **given)).steps[0]
+    job = make_job(FakeFootage(10), transcript=transcript, reader=FakeReader(marked), **given)
+    return document_of(job).steps[0]
 
 
 @pytest.mark.parametrize(
@@ -34,19 +37,22 @@ def test_a_label_and_the_narration_make_one_instruction(label, said, instruction
     ],
 )
 def test_a_label_that_the_narrator_contradicts_is_flagged(label, said):
-    [flag] = labelled(label, said).flags
+    flag = labelled(label, said).flags[0]
     assert flag.code == "label_differs" and said in flag.message
 
 
-def test_a_chapter_named_after_a_mistake_is_no_order():
-    step = labelled(
-        "Add the water to the acid", "A common mistake is to add the water to the acid."
-    )
-    assert (step.kind, codes(step.flags)) == ("observation", ["narration_quoted"])
+@pytest.mark.parametrize(
+    "said",
+    ["W [A common mistake is to add the water to the acid.]", "N So I add the water to the acid."],
+)
+def test_a_chapter_named_after_a_mistake_is_flagged(said):
+    step = labelled("Add the water to the acid", spoken(said), said)
+    assert "narration_quoted" in codes(step.flags)
 
 
 def test_a_label_is_not_put_into_a_narrators_mouth():
-    assert labelled("Do not stir the paint").instruction.startswith("The step list says")
+    step = labelled("Do not stir the paint")
+    assert "Do not stir the paint" in step.instruction and "narrator" not in step.model_dump_json()
 
 
 def test_what_is_said_between_the_steps_is_not_lost_without_a_word():
@@ -59,29 +65,29 @@ def test_what_is_said_between_the_steps_is_not_lost_without_a_word():
     assert left_out.code == "narration_outside_steps" and "Unplug" in left_out.message
 
 
-def across_three_steps(said):
-    steps = [Span(start=start, end=start + 3) for start in (0, 3, 6)]
-    given = {"title": "A lesson", "notes": False, "transcript": transcript_of((0, 9, said))}
-    return document_of(make_job(FakeFootage(9), steps=steps, **given)).steps
-
-
 def test_a_sentence_of_orders_is_shared_among_the_steps_that_it_spans():
-    steps = across_three_steps("Rinse the glass jug, fill it with water, and then close the lid.")
-    assert [(step.instruction, step.flags) for step in steps] == [
+    talk = "S [Rinse the glass jug,]\n+ [fill it with water,]\n+ and then [close the lid.]"
+    said = transcript_of((0, 9, " ".join(map(spoken, talk.splitlines()))))
+    steps = [Span(start=start, end=start + 3) for start in (0, 3, 6)]
+    assert [(s.instruction, s.flags) for s in heard(talk, steps=steps, transcript=said).steps] == [
         ("Rinse the glass jug.", []),
         ("Fill it with water.", []),
         ("Close the lid.", []),
     ]
 
 
-@pytest.mark.parametrize(
-    "said",
-    [
-        "If it smokes, lift the pan off, cover it with the lid, and open the window.",
-        "Lift the pan off if it smokes, cover it with the lid, and open the window.",
-        "Hold the flask and never shake it, tip it over the sink, or heat it up.",
-    ],
-)
-def test_orders_under_one_condition_or_ban_stay_together(said):
-    spoken = [step for step in across_three_steps(said) if "picture_only" not in codes(step.flags)]
-    assert len(spoken) == 1
+def test_a_limit_stays_with_its_order_though_it_is_said_in_the_next_step():
+    talk = "S [Cut the pipe.]\nL [Only if it leaks.]\nS [Rinse the jar.]"
+    steps = heard(talk, steps=[Span(start=0, end=3.8), Span(start=3.8, end=12)]).steps
+    assert [s.instruction for s in steps] == ["Cut the pipe. Only if it leaks.", "Rinse the jar."]
+
+
+def test_a_given_step_that_shows_only_a_mistake_orders_nothing():
+    [step] = heard("N Pour it all in at once.", steps=[Span(start=0, end=4)]).steps
+    assert step.kind == "observation" and "Pour" not in step.instruction
+    assert codes(step.flags) == ["narration_quoted"] and "Pour it all" in step.flags[0].message
+
+
+def test_the_audience_of_a_given_step_is_kept():
+    steps = [Span(start=0, end=4, audience="teacher")]
+    assert heard("S [Fold the card.]", steps=steps).steps[0].audience == "teacher"

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from stepnote.errors import ModelError
-from stepnote.pipeline.listening import listen
+from stepnote.pipeline import run
 from stepnote.pipeline.ports import BadReply
 from tests.fakes.ports import (
     FakeChat,
@@ -22,7 +22,7 @@ GERMAN = "Gießen Sie das Wasser langsam in den Becher und rühren Sie dann um."
 def heard_with(hear=None, chat=None, **options):
     speech = FakeSpeech(hear)
     job = make_job(FakeFootage(60), chat, hearing=speech, **({"speech": STRETCHES} | options))
-    return asyncio.run(listen(job)), speech.calls
+    return asyncio.run(run.hear(job)), speech.calls
 
 
 def rows(cues):

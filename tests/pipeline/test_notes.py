@@ -4,6 +4,7 @@ import pytest
 
 from stepnote.knowledge.passage import Passage
 from tests.fakes.lessons import ACID, WRITTEN
+from tests.fakes.narrations import heard
 from tests.fakes.ports import (
     FakeChat,
     codes,
@@ -81,7 +82,7 @@ def test_a_hazard_without_a_note_is_flagged(passages):
 
 def test_the_narrators_warning_is_a_safety_note_and_no_order():
     warning = "Be careful, boiling water can burn your skin."
-    [step] = document_of(narrated_job([f"Pour the boiling water into the jug. {warning}"])).steps
+    [step] = heard(f"S [Pour the boiling water into the jug.]\nW [{warning}]").steps
     assert step.instruction == "Pour the boiling water into the jug."
     assert [(s.kind, s.quote) for s in step.safety.sources] == [("narration", warning)]
 
@@ -99,9 +100,11 @@ def test_a_note_with_words_of_its_own_gives_way_to_its_source():
 
 
 def test_a_prohibition_beside_a_danger_is_a_safety_note():
-    line = "Stir the mixture. It gets really hot. Don't touch the beaker."
-    [step] = document_of(narrated_job([line])).steps
-    assert (step.instruction, step.safety.text) == (line[:17], line[18:])
+    [step] = heard(
+        "S [Stir the mixture.]\nW Oh, [it gets really hot.]\nW [Don't touch the beaker.]"
+    ).steps
+    assert step.instruction == "Stir the mixture."
+    assert step.safety.text == "It gets really hot. Don't touch the beaker."
 
 
 def test_a_doubtful_passage_serves_as_a_safety_note_but_not_as_a_principle():
@@ -162,5 +165,16 @@ def test_a_step_that_resembles_hazardous_ones_is_flagged_without_a_listed_word(t
 
 
 def test_a_passing_remark_is_no_safety_note():
-    lines = ["Light the burner. People leave them dirty, and they really shouldn't be."]
-    assert document_of(narrated_job(lines)).steps[0].safety is None
+    talk = "S [Light the burner.]\nO People leave them dirty, and they really shouldn't be."
+    assert heard(talk).steps[0].safety is None
+
+
+def test_the_narrators_reason_is_the_principle_and_stays_out_of_the_instruction():
+    [step] = heard("S [Warm the jug,]\nY [because heat speeds up dissolving.]").steps
+    assert step.instruction == "Warm the jug."
+    assert "heat speeds up dissolving" in step.principle.text
+
+
+def test_without_notes_a_warning_follows_its_instruction():
+    [step] = heard("S [Warm the jug.]\nW [Never touch the rim.]", notes=False).steps
+    assert (step.instruction, step.flags) == ("Warm the jug. Warning: Never touch the rim.", [])

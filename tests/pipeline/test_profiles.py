@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import io
+import json
 import re
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from stepnote.annotator.inputs import read_inputs
 from stepnote.backends.http import Server
 from stepnote.backends.remote_chat import RemoteChat
 from stepnote.knowledge.passage import Passage
-from stepnote.pipeline import flow
+from stepnote.pipeline import run as pipeline
 from stepnote.pipeline.records import Span
 from tests.fakes.isolation import isolate
 from tests.fakes.ports import (
@@ -24,6 +25,7 @@ from tests.fakes.ports import (
     shipped_settings,
     transcript_of,
 )
+from tests.fakes.script import written_step
 from tests.fakes.server import FakeServer, completion
 from tests.sample import VIDEO
 
@@ -56,15 +58,17 @@ def task_of(body, prompts):
     return "aggregate"
 
 
-def run(profile, steps, **options):
+def run(profile, steps, *, written=(), settings=None, **options):
     """The document, and the requests by task. Every reply obeys the constraint that was sent."""
-    settings, sent = shipped_settings(profile), {}
+    settings, sent = settings or shipped_settings(profile), {}
 
     def respond(request):
         sent.setdefault(task := task_of(request.body, settings.prompts), []).append(request.body)
         held_to = request.body.get("structured_outputs", {})
         if "choice" in held_to:
             return completion(held_to["choice"]["book 1" in request.question.text])
+        if "response_format" in request.body:
+            return completion(json.dumps({"steps": written}))
         replies = REPLIES.get(task, ["Stir the sugar."])
         return completion(next(r for r in replies if re.fullmatch(held_to.get("regex", ".*"), r)))
 
@@ -72,11 +76,11 @@ def run(profile, steps, **options):
         roles = {name: getattr(settings, name) for name in ("vlm", "aggregator", "expstar")}
         servers = {n: Server(n, role.model_copy(update={"url": url})) for n, role in roles.items()}
         given = {"title": "Syrup", "steps": steps, "passages": PASSAGES, **options}
-        footage = WideFootage(steps[-1].end, fps=3)  # every tenth frame of 30 a second
+        footage = WideFootage(steps[-1].end if steps else 12, fps=3)  # every tenth of 30 a second
         job = make_job(footage, settings=settings, **given)
         chats = {name: RemoteChat(server) for name, server in servers.items()}
         job = replace(job, models=replace(job.models, **chats))
-        records = [record async for record in flow.run(job)]
+        records = [record async for record in pipeline.run(job)]
         for server in servers.values():
             await server.close()
         return job, records
@@ -159,13 +163,39 @@ def test_the_paper_profile_does_not_listen_and_says_so(monkeypatch, tmp_path):
     assert codes(inputs.files.warnings) == ["transcript_unused"]
 
 
-def test_the_gpu_profile_gives_the_narration_and_the_frames_to_its_models():
-    said = transcript_of((1, 5, "Stir the sugar."))
-    document, sent, _ = run("gpu", [Span(start=0, end=12)], transcript=said)
+SAID = transcript_of((1, 3, "Hello."), (3, 8, "Give that sugar a good mix."))
+WRITTEN = [written_step("Stir the sugar.", 2)]
+GIVEN_OR_FOUND = pytest.mark.parametrize(
+    "steps", [[Span(start=0, end=12)], None], ids=["given", "found"]
+)
+
+
+@GIVEN_OR_FOUND
+def test_in_the_gpu_profile_the_aggregator_words_the_step_from_sentences_and_frames(steps):
+    document, sent, _ = run("gpu", steps, transcript=SAID, written=WRITTEN)
     [step] = document.steps
-    assert (step.instruction, step.procedure) == ("Stir the sugar.", "Stir the sugar.")
-    assert "model_failed" not in codes(step.flags)
+    assert step.instruction == "Stir the sugar."
+    assert set(codes(step.flags)) <= {"hazard_without_note", "unsupported_note"}
     assert [len(images(sent[task][0])) for task in ("subcaption", "procedure")] == [4, 8]
-    assert (
-        "Seen: stirring | spoon\nNarration: Stir" in sent["aggregate"][0]["messages"][-1]["content"]
+    [asked] = [body for body in sent["aggregate"] if "response_format" in body]
+    assert asked["messages"][-1]["content"].endswith(
+        "Seen: stirring | spoon\n1. Hello.\n2. Give that sugar a good mix."
     )
+
+
+@GIVEN_OR_FOUND
+def test_the_server_is_asked_to_hold_the_steps_to_a_schema(steps):
+    _, sent, _ = run("gpu", steps, transcript=SAID, written=WRITTEN, notes=False)
+    schema = sent["aggregate"][0]["response_format"]["json_schema"]["schema"]
+    [step] = schema["$defs"].values()
+    assert (schema["required"], set(step["required"])) == (["steps"], set(WRITTEN[0]))
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "instruction"), [(False, "Give that sugar a good mix."), (True, "Stir the sugar.")]
+)
+def test_one_setting_lets_the_cpu_profile_use_a_strong_server(rewrite, instruction):
+    settings = shipped_settings("cpu").model_copy(update={"rewrite": rewrite})
+    given = {"transcript": SAID, "written": WRITTEN, "notes": False}
+    document, _, _ = run("cpu", None, settings=settings, **given)
+    assert [step.instruction for step in document.steps] == [instruction]

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from stepnote.pipeline.prompts import render
+from stepnote.pipeline.asking.prompts import render
 from stepnote.settings.schema import Prompt
 
 # Those of the profiles' models, of other common ones, and ExpStar's own.

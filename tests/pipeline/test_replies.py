@@ -4,8 +4,8 @@ from importlib.resources import files
 import pytest
 
 from stepnote.errors import ModelError
+from stepnote.pipeline.asking.replies import ask, loops, odds_of_yes
 from stepnote.pipeline.ports import BadReply, Reply
-from stepnote.pipeline.replies import ask, loops, odds_of_yes
 from stepnote.settings.schema import WritePrompt
 from tests.fakes.ports import make_settings, shipped_settings
 
@@ -137,6 +137,8 @@ def test_ordinary_repetition_is_no_loop(text):
 def test_no_shipped_reply_pattern_takes_junk_for_an_answer(profile, junk):
     accepted = []
     for name, prompt in shipped_settings(profile).prompts:
+        if name == "aggregate":  # its reply is JSON, which a schema judges
+            continue
         try:
             if isinstance(prompt, WritePrompt) and any(written(InTurn(junk), prompt).values()):
                 accepted.append(name)

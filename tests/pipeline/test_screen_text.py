@@ -6,8 +6,9 @@ from pydantic import TypeAdapter
 
 from stepnote.media.decode import decode
 from stepnote.media.lettering import Lettering
-from stepnote.pipeline import flow
 from stepnote.pipeline.records import Record, Watched
+from stepnote.pipeline.run import run
+from tests.fakes.narrations import OWN_WORDS
 from tests.fakes.ports import (
     FakeChat,
     FakeFootage,
@@ -19,16 +20,31 @@ from tests.fakes.ports import (
     shipped_settings,
     transcript_of,
 )
+from tests.fakes.reader import FakeReader
 from tests.fakes.screen import FakeScreen, shown
 from tests.media.captioned import scene, write
 from tests.media.clips import write_clip
 
 RINSE = shown(0, 4, "Rinse the flask")
+# The texts that are not read as they first appear to be.
+READ = """
+O Always fits, never slips.
+O Hydrochloric acid.
+O Like and subscribe!
+O Here is what not to do.
+O Wrong way.
+O Wrong.
+O Don't.
+O Common mistakes.
+O Mix Lab.
+O 250 mL.
+O 250 mL 200 150.
+"""
 
 
 def job_of(*texts, duration=30, chat=None, **options):
-    screen = FakeScreen(*texts)
-    return make_job(FakeFootage(duration), chat, title="A demonstration", screen=screen, **options)
+    usual = {"screen": FakeScreen(*texts), "reader": FakeReader(READ), "settings": OWN_WORDS}
+    return make_job(FakeFootage(duration), chat, title="A demonstration", **usual | options)
 
 
 def steps_of(*texts, **options):
@@ -47,7 +63,7 @@ def flags(step):
     return codes(step.flags)
 
 
-def test_a_drawn_video_with_the_real_reader(tmp_path):
+def test_a_drawn_video_with_the_real_text_recogniser(tmp_path):
     captions = [
         "Pour 50 mL of water\ninto the beaker",
         "DON'T add water to acid",
@@ -66,7 +82,8 @@ def test_a_drawn_video_with_the_real_reader(tmp_path):
     footage = decode(
         path, tmp_path, every_seconds=0.5, longest_side=512, audio=False, on_progress=float
     )
-    document = document_of(make_job(footage, title="Diluting", screen=Lettering(footage.frame)))
+    given = {"screen": Lettering(footage.frame), "reader": FakeReader(READ), "settings": OWN_WORDS}
+    document = document_of(make_job(footage, title="Diluting", **given))
     assert orders(document.steps) == [
         "Pour 50 mL of water into the beaker.",
         "Slowly add 2.5 mL of acid.",
@@ -113,16 +130,13 @@ def test_captions_become_sentences(texts, expected):
         [shown(10, 14, "Add water to the acid"), shown(10, 14, "DON'T", top=0.1)],
         [shown(10, 14, "Add water to the acid"), shown(13, 14, "WRONG", top=0.3, is_level=False)],
         [shown(10, 14, "Add water to the acid"), shown(8, 30, "Common mistakes", top=0, size=0.03)],
-        [shown(7, 10, "Here is what not to do"), shown(10, 14, "Add water to the acid")],
-        [shown(7, 9, "WRONG WAY", top=0.3, size=0.2), shown(10, 14, "Add water to the acid")],
         [shown(10, 14, "Add water to the acid"), shown(14, 18, "Never add water to the acid")],
     ],
 )
-def test_a_mistake_on_the_screen_is_quoted_and_never_ordered(texts):
-    steps = steps_of(RINSE, *texts)
-    assert not any("water" in order.partition(".")[0] for order in orders(steps))
-    [step] = [step for step in steps if "Add water" in step.instruction]
-    assert step.instruction.startswith("The screen says:") and "narration_quoted" in flags(step)
+def test_a_mistake_on_the_screen_is_never_ordered_without_a_flag_that_quotes_it(texts):
+    [step] = [step for step in steps_of(RINSE, *texts) if "Add water" in step.instruction]
+    [flag] = [flag for flag in step.flags if flag.code == "narration_quoted"]
+    assert "the screen says" in flag.message and "Add water" in flag.message
     assert "narrator" not in step.model_dump_json()
 
 
@@ -153,10 +167,28 @@ def test_a_label_is_smaller_than_the_captions_or_outlasts_them():
     assert captions_of(*captions, small, lasting) == [f"Fill tube {n}." for n in range(1, 4)]
 
 
-def test_bare_amounts_are_quoted_as_steps():
+@pytest.mark.parametrize(
+    ("card", "read"),
+    [
+        (shown(7, 10, "Here is what not to do"), "Here is what not to do."),
+        (shown(7, 9, "WRONG WAY", top=0.3, size=0.2), "Wrong way."),
+    ],
+)
+def test_a_card_that_announces_a_mistake_is_read_with_the_caption_after_it(card, read):
+    reader = FakeReader(READ)
+    steps_of(RINSE, card, shown(10, 14, "Add water to the acid"), reader=reader)
+    windows = [" ".join(window).replace("| ", "") for window in reader.windows]
+    assert any(f"{read} Add water to the acid." in window for window in windows)
+
+
+@pytest.mark.parametrize("mark", ["S {{add}} [{}.]", "E [{}.]", "D [{}.]"])
+def test_bare_amounts_are_flagged_steps_however_they_are_read(mark):
     amounts = ["200 g flour", "2 eggs", "50 mL milk"]
-    steps = steps_of(*(shown(5 * n, 5 * n + 3, text) for n, text in enumerate(amounts)))
-    assert [step.instruction for step in steps] == [f'The screen says: "{a}."' for a in amounts]
+    reader = FakeReader(*(mark.format(amount) for amount in amounts))
+    steps = steps_of(*(shown(5 * n, 5 * n + 3, a) for n, a in enumerate(amounts)), reader=reader)
+    assert len(steps) == 3
+    for step, amount in zip(steps, amounts, strict=True):
+        assert amount in step.instruction and "narration_quoted" in flags(step)
 
 
 @pytest.mark.parametrize(
@@ -207,7 +239,8 @@ def test_narration_outranks_a_caption_and_the_transcript_stays_speech(amount, qu
     lingering = shown(2, 9, f"Add {amount} mL of water")
     job = job_of(lingering, shown(20, 25, "Stir the mixture"), transcript=said, duration=40)
     document = document_of(job)
-    assert orders(document.steps) == ["Add 5 mL of water.", "Stir the mixture."]
+    sure = [step for step in document.steps if "narration_quoted" not in flags(step)]
+    assert orders(sure) == ["Add 5 mL of water.", "Stir the mixture."]
     assert any("narration_quoted" in flags(step) for step in document.steps) == quoted
     assert document.transcript == said and min(job.screen.asked) == 5
 
@@ -227,7 +260,7 @@ def test_reading_reports_progress_and_stops_when_cancelled():
             if (stage, done, total) == ("Reading the screen", 5, 600):
                 asyncio.current_task().cancel()
 
-        async for _ in flow.run(replace(job, on_progress=on_progress)):
+        async for _ in run(replace(job, on_progress=on_progress)):
             pass
 
     job = job_of(duration=600)

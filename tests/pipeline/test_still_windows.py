@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from stepnote.pipeline import dynastride
 from stepnote.pipeline.records import Span
 from tests.fakes.ports import FakeChat, FakeFootage, make_job, make_settings
 
@@ -48,7 +47,7 @@ def described(scene):
     chat = FakeChat(subcaption="OK Swirling the flask | flask")
     windows = {"every_seconds": 1, "size": 4, "base_stride": 4, "max_stride": 12}
     job = make_job(Filmed(scene), chat, settings=make_settings(windows=windows))
-    looking = dynastride.look(job, Span(start=0, end=SECONDS), 12)
+    looking = job.dynastride.look(Span(start=0, end=SECONDS), 12)
     return [window.first for window in asyncio.run(looking)]
 
 

@@ -14,6 +14,8 @@ import numpy as np
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client import REGISTRY
 
+from stepnote.backends.grpc_channel import Channel
+from stepnote.backends.remote_reader import RemoteReader
 from stepnote.backends.remote_search import RemoteEmbedder, RemoteRetriever
 from stepnote.knowledge.build import build
 from stepnote.settings.schema import EmbedderRole, RetrieverRole
@@ -21,6 +23,7 @@ from stepnote_services.embedder.service import Embedder
 from stepnote_services.retriever.catalogue import Catalogue
 from stepnote_services.retriever.service import Retriever
 from stepnote_services.serving import Server
+from tests.fakes.reader import FakeReader
 
 COLOURS = ("red", "green", "blue")
 
@@ -86,6 +89,18 @@ class Encoder:
         return self._vectors(inputs)
 
 
+class Tagger(Encoder):
+    """A FakeReader as the service holds one. Its batches are windows."""
+
+    base_model = "letters"
+
+    def __init__(self, reader=None, name="tags"):
+        super().__init__(name, (reader or FakeReader()).rows)
+
+    def tag(self, words):
+        return self.encode(words)
+
+
 class Colours:
     """An image-text encoder that knows three colours and their names."""
 
@@ -114,8 +129,11 @@ def build_base(folder, passages, encoder=None, **options):
     return folder
 
 
-def embedder(words=None, frames=None, queue=64):
-    return Embedder(words or Encoder(), frames or Encoder("pixels", colour_vectors), queue=queue)
+def embedder(words=None, frames=None, queue=64, reader=None):
+    """`reader` is a FakeReader, or a Tagger to watch and hold."""
+    tagger = reader if isinstance(reader, Tagger) else Tagger(reader)
+    frames = frames or Encoder("pixels", colour_vectors)
+    return Embedder(words or Encoder(), frames, tagger, queue=queue)
 
 
 def retriever(cache, *, words=None, image_text=None, shared=(), named=None, queue=64):
@@ -151,6 +169,11 @@ async def health_of(server, service=""):
 def remote_embedder(url, **settings):
     role = {"url": url, "model": "words", "image_model": "pixels", "patience": 0} | settings
     return _closed(RemoteEmbedder(EmbedderRole(**role)))
+
+
+def remote_reader(url, **settings):
+    role = EmbedderRole(**{"url": url, "model": "", "image_model": "", "patience": 0} | settings)
+    return _closed(RemoteReader(Channel("embedder", role), role.reader))
 
 
 def remote_retriever(url, names=(), *, starter=False, text_model="words", **settings):

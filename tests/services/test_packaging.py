@@ -14,7 +14,7 @@ TRAIN = set(PROJECT["project"]["optional-dependencies"]["train"])
 STUBS = ROOT / "proto/stepnote_proto/v1"
 TORCH = {"torch", "torchvision", "transformers", "sentence-transformers", "open-clip-torch"}
 # Only models that run in the gateway's own process need these.
-IN_PROCESS_ONLY = {"onnx", "peft"}
+IN_PROCESS_ONLY = {"llguidance", "onnx"}
 # Each comes with a library of ours, which pins its version.
 PINNED_BY_OTHERS = {"botocore", "ctranslate2", "kombu", "pydantic-core"}
 

@@ -7,7 +7,7 @@ import yaml
 from PIL import Image
 
 from stepnote.backends.sizing import with_fitted_images
-from stepnote.pipeline.prompts import render
+from stepnote.pipeline.asking.prompts import render
 from stepnote.settings import load_settings
 from tests.fakes.isolation import isolate
 
@@ -15,7 +15,7 @@ FOLDER = Path(__file__).parents[2] / "services/vllm"
 CONFIGS = {path.stem: yaml.safe_load(path.read_bytes()) for path in FOLDER.glob("*.yaml")}
 PROMPTS = {
     "vlm": ["subcaption", "objects"],
-    "aggregator": ["aggregate", "aggregate_picture", "meant", "heading", "translate"],
+    "aggregator": ["aggregate", "aggregate_picture", "heading", "translate"],
     "expstar": ["procedure", "retrieve", "relevant", "notes"],
 }
 PATCH = 28

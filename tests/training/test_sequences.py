@@ -165,9 +165,15 @@ def test_a_note_that_the_checks_would_drop_gives_way_to_its_source(note):
 
 
 def test_a_procedure_that_the_checks_would_drop_gives_way_to_the_narration():
-    step = replace(ROUTINE, narration="Label the jar. Thanks for watching!")
+    step = replace(ROUTINE, narration="Label the jar.")
     [sequence] = sequences_of(with_notes(step, procedure="Label both jars in 2 places."))
     assert sequence.messages()[-1].text == "<Narration>\nLabel the jar.\n"
+
+
+def test_a_right_procedure_in_new_words_is_learnt():
+    step = replace(ROUTINE, narration="Label the jar.")
+    [sequence] = sequences_of(with_notes(step, procedure="Put a label on the jar."))
+    assert sequence.messages()[-1].text == "<Narration>\nPut a label on the jar.\n"
 
 
 def test_markers_in_a_label_stay_text():

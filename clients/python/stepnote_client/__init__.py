@@ -12,6 +12,7 @@ from stepnote_client._errors import (
 from stepnote_client._models import (
     Batch,
     Document,
+    Equipment,
     Job,
     Link,
     Match,
@@ -30,6 +31,7 @@ __all__ = [
     "Client",
     "ClientError",
     "Document",
+    "Equipment",
     "Job",
     "JobFailedError",
     "Link",

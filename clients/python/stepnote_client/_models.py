@@ -1,4 +1,4 @@
-"""What the server sends. Statuses, kinds and codes are open sets, so they are plain strings."""
+"""What the server sends. Statuses, kinds, audiences and codes are open sets, so plain strings."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -33,6 +33,7 @@ class Note(Model):
 class Step(Model):
     id: str
     kind: str = "action"
+    audience: str = "everyone"
     start: float
     end: float
     instruction: str | None
@@ -40,6 +41,20 @@ class Step(Model):
     principle: Note | None = None
     safety: Note | None = None
     flags: list[Notice] = field(default_factory=list)
+
+    @property
+    def teacher_only(self) -> bool:
+        """Whether pupils must not do it, also with an audience that this client does not know."""
+        return self.audience != "everyone"
+
+
+@dataclass(kw_only=True)
+class Equipment(Model):
+    """`steps` are the ids of those that name it."""
+
+    name: str
+    quantity: str | None = None
+    steps: list[str] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
@@ -59,6 +74,7 @@ class Document(Model):
     duration: float
     approval: Approval | None = None
     steps: list[Step]
+    equipment: list[Equipment] = field(default_factory=list)
     transcript: dict[str, Any] | None = None
     warnings: list[Notice] = field(default_factory=list)
     run: dict[str, Any] | None = None
@@ -178,10 +194,15 @@ class Match(Model):
     approved: bool
     step_id: str
     kind: str
+    audience: str = "everyone"
     start: float
     end: float
     instruction: str | None = None
     flags: list[str] = field(default_factory=list)
+
+    @property
+    def teacher_only(self) -> bool:
+        return self.audience != "everyone"
 
 
 @dataclass(kw_only=True)

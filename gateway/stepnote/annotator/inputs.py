@@ -12,8 +12,8 @@ from stepnote.knowledge.base import KnowledgeBase
 from stepnote.media.probe import VideoInfo, probe
 from stepnote.media.steps import read_steps, steps_from
 from stepnote.media.subtitles import embedded_transcript, fit_transcript, read_transcript
-from stepnote.pipeline.languages import NAMES, language_of, name_of
 from stepnote.pipeline.records import Span
+from stepnote.pipeline.text.languages import NAMES, language_of, name_of
 from stepnote.settings import load_settings
 from stepnote.settings.schema import Settings
 
@@ -56,7 +56,7 @@ def read_files(video: File, steps: Steps | None, transcript: File | None) -> Fil
             given = read_steps(Path(steps), info.duration)
         else:
             given = steps_from(steps, info.duration)
-        spans = [Span(start=step.start, end=step.end, label=step.text) for step in given]
+        spans = [Span(start=s.start, end=s.end, label=s.text, audience=s.audience) for s in given]
     if transcript is not None:
         said: Transcript | None = Transcript(cues=read_transcript(Path(transcript)))
     else:

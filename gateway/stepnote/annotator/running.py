@@ -18,10 +18,11 @@ from stepnote.errors import naming
 from stepnote.media.decode import Recording, decode
 from stepnote.media.lettering import Lettering
 from stepnote.media.voice import find_speech
-from stepnote.pipeline import flow
-from stepnote.pipeline.assembly import assemble
-from stepnote.pipeline.job import Job, OnProgress
+from stepnote.pipeline.assemble import assemble
+from stepnote.pipeline.job import Job
+from stepnote.pipeline.ports import OnProgress
 from stepnote.pipeline.records import Heard, Outlined, Record
+from stepnote.pipeline.run import run
 
 PREPARING = "Preparing the models"
 
@@ -42,7 +43,7 @@ class Stages:
 
     decode: Callable[..., Recording] = decode
     find_speech: Callable[[Recording], list[tuple[float, float]]] = find_speech
-    flow: Callable[[Job, Sequence[Record]], AsyncGenerator[Record, None]] = flow.run
+    flow: Callable[[Job, Sequence[Record]], AsyncGenerator[Record, None]] = run
 
 
 async def run_video(
@@ -159,5 +160,6 @@ def _roles(inputs: Inputs, *, has_speech: bool) -> list[str]:
         "embedder": True,
         "retriever": inputs.notes,
         "frames": inputs.files.steps is None,
+        "reader": inputs.settings.tuning.checks,
     }
     return [name for name, is_needed in needed.items() if is_needed]

@@ -27,7 +27,8 @@ def run_key(inputs: Inputs, revisions: Mapping[str, str]) -> str:
         video_hash = hashlib.file_digest(video, "sha256").hexdigest()
     roles = dict.fromkeys(("vlm", "aggregator", "expstar", "speech"), _TRANSPORT | {"adapter"})
     # A service states its weights and bases, so where it runs does not matter.
-    roles |= dict.fromkeys(("embedder", "retriever"), _TRANSPORT | {"url"})
+    # Nor does the reader's folder, since it too is known by its weights.
+    roles |= dict.fromkeys(("embedder", "retriever"), _TRANSPORT | {"url", "reader"})
     bases = [base if isinstance(base, str) else base.fingerprint for base in inputs.bases]
     transcript = inputs.files.transcript
     parts = [
@@ -47,9 +48,10 @@ def run_key(inputs: Inputs, revisions: Mapping[str, str]) -> str:
 def _pipeline_hash() -> str:
     """So that a result is never resumed across a change to the rules or the checks."""
     digest = hashlib.sha256()
-    for path in sorted(Path(str(files("stepnote.pipeline"))).rglob("*")):
-        if path.suffix in (".py", ".txt"):
-            digest.update(path.read_bytes())
+    for package in ("stepnote.pipeline", "stepnote.reader"):
+        for path in sorted(Path(str(files(package))).rglob("*")):
+            if path.suffix in (".py", ".txt"):
+                digest.update(path.read_bytes())
     return digest.hexdigest()
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Self
 from stepnote import hub
 from stepnote.backends.http import AdapterMissing, Server
 from stepnote.backends.local_chat import LocalChat
+from stepnote.backends.local_reader import LocalReader
 from stepnote.backends.local_search import LocalEmbedder, LocalRetriever
 from stepnote.backends.local_speech import LocalSpeech
 from stepnote.backends.remote_chat import RemoteChat
@@ -25,6 +26,7 @@ from stepnote.settings.adapter import WEIGHTS_FILE, read_card
 from stepnote.settings.schema import AdaptedRole, Role, Settings
 
 if TYPE_CHECKING:  # gRPC is imported only by a run that has a service
+    from stepnote.backends.remote_reader import RemoteReader
     from stepnote.backends.remote_search import RemoteEmbedder, RemoteRetriever
 
 
@@ -37,11 +39,12 @@ class Backends:
         self._worker = Worker()
         self._servers: dict[str, Server] = {}
         self._opened: dict[Role, Server] = {}
-        self._services: dict[str, RemoteEmbedder | RemoteRetriever] = {}
+        self._services: dict[str, RemoteEmbedder | RemoteReader | RemoteRetriever] = {}
         self._local_chats: dict[str, LocalChat] = {}
         self._adapted_chat: dict[tuple[str, str], LocalChat] = {}
         self._views: dict[tuple[str, ...], Backends] = {}
         embedder = self._embedder()
+        self._tagger = self._reader()
         self._searcher = self._retriever(bases, embedder)
         chats = (settings.vlm, settings.aggregator, settings.expstar)
         self.models = Models(
@@ -51,6 +54,7 @@ class Backends:
             embedder=embedder,
             retriever=self._searcher,
             speech=self._speech(settings.speech),
+            reader=self._tagger,
             # In process, steps side by side would only evict each other's cached prompts.
             steps_at_once=min(role.concurrency if role.url else 1 for role in chats),
         )
@@ -96,6 +100,8 @@ class Backends:
         remote = self._servers | self._services
         chosen = {name: remote[name] for name in roles if name in remote}
         identities = {server: await server.check() for server in dict.fromkeys(chosen.values())}
+        if "reader" in roles:  # a wrong folder is then refused before any long work
+            await asyncio.to_thread(self.model_names, ["reader"])
         query = self._settings.retrieval.query
         needs_images = "retriever" in roles and query not in ("text", "fusion")
         if needs_images and not self._searcher.image_model:
@@ -107,14 +113,14 @@ class Backends:
         return {name: identities[server] for name, server in chosen.items()}
 
     async def describe(self, name: str) -> str:
-        """What the "embedder" or "retriever" service holds, in one line. It is tried only once."""
+        """What serves "embedder", "reader" or "retriever", in one line. It is tried only once."""
         return await self._services[name].describe()
 
     def require_torch(self, roles: Sequence[str]) -> None:
         """Refuse a role that would run a model in this process, in an install that cannot."""
         local = self._in_process(roles)
         if local and find_spec("torch") is None:
-            name = "embedder" if local[0] == "frames" else local[0]
+            name = "embedder" if local[0] in ("frames", "reader") else local[0]
             raise ModelError(
                 f"The {name} role has no server, and this install has no torch to run it with; "
                 f"set STEPNOTE_{name.upper()}__URL, or install stepnote with its dependencies."
@@ -129,7 +135,9 @@ class Backends:
             adapter = getattr(self.models, name, None)
             if isinstance(adapter, LocalChat | LocalSpeech):
                 adapter.prepare()
-            if isinstance(adapter, LocalRetriever) and adapter.image_text:
+            if isinstance(adapter, LocalReader):
+                revisions[name] = adapter.prepare()
+            elif isinstance(adapter, LocalRetriever) and adapter.image_text:
                 adapter.image_text.texts(["Load."])
                 # An open_clip name is not on the hub, and its tag fixes the weights.
                 revisions[name] = hub.revision(model) if hub.cached(model) else model
@@ -144,6 +152,8 @@ class Backends:
         names = {name: role_named(self._settings, name).model for name in roles}
         if "retriever" in names:
             names["retriever"] = self._searcher.image_model
+        if "reader" in names:
+            names["reader"] = self._tagger.name
         if "expstar" in names and (adapter := adapter_name(self._settings.expstar)):
             names["expstar"] += f" + {adapter}"
         return {name: model for name, model in names.items() if model}
@@ -153,7 +163,7 @@ class Backends:
         release_early(self.models)
 
     def _in_process(self, roles: Sequence[str]) -> list[str]:
-        with_a_model = self.model_names(roles)
+        with_a_model = [name for name in roles if name != "retriever" or self._searcher.image_model]
         return [name for name in with_a_model if not role_named(self._settings, name).url]
 
     def _chat(self, name: str, role: Role) -> Chat:
@@ -196,6 +206,17 @@ class Backends:
         self._services["embedder"] = embedder = RemoteEmbedder(self._settings.embedder)
         return embedder
 
+    def _reader(self) -> "LocalReader | RemoteReader":
+        role = self._settings.embedder
+        if not role.url:
+            return LocalReader(role.reader, self._worker)
+        from stepnote.backends.remote_reader import RemoteReader
+
+        # One service, so one connection and one bound on concurrency.
+        reader = RemoteReader(self._services["embedder"].channel, role.reader)
+        self._services["reader"] = reader
+        return reader
+
     def _retriever(
         self, bases: Sequence[KnowledgeBase | str], embedder: Embedder
     ) -> "LocalRetriever | RemoteRetriever":
@@ -227,11 +248,12 @@ def release_early(models: Models) -> None:
 
 
 def role_named(settings: Settings, name: str) -> Role:
-    """The model and the URL of any role. "frames" is the embedder's image model."""
+    """The model and the URL of any role. "frames" and "reader" run wherever the embedder does."""
     embedder, retriever = settings.embedder, settings.retriever
     services = {
         "embedder": (embedder.model, embedder.url),
         "frames": (embedder.image_model, embedder.url),
+        "reader": (embedder.reader, embedder.url),
         "retriever": (retriever.model, retriever.url),
     }
     if name in services:  # their sections have checked them, by rules of their own

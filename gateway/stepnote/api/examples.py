@@ -27,6 +27,7 @@ _WHEN = "2026-03-02T09:15:00Z"
 _STEP = {
     "id": "s2",
     "kind": "action",
+    "audience": "teacher",
     "start": 10.0,
     "end": 18.0,
     "instruction": "Cover the pieces with 200 mL of boiling water.",
@@ -38,7 +39,12 @@ _STEP = {
     },
     "flags": [],
 }
-_DOCUMENT = {"title": "Red cabbage indicator", "duration": 45.0, "steps": [_STEP]}
+_DOCUMENT = {
+    "title": "Red cabbage indicator",
+    "duration": 45.0,
+    "steps": [_STEP],
+    "equipment": [{"name": "boiling water", "quantity": "200 mL", "steps": ["s2"]}],
+}
 _JOB = {
     "id": "job_064c0d1f2a3b4c5d6e7f8091a2b3c4d5",
     "status": "running",
@@ -90,7 +96,10 @@ JOB_BODY = _body(
                 "By key, with steps": {
                     "value": {
                         "video_key": "my-school/indicator.mp4",
-                        "steps": [{"start": 5, "end": 10}, {"start": 10, "end": 18}],
+                        "steps": [
+                            {"start": 5, "end": 10},
+                            {"start": 10, "end": 18, "audience": "teacher"},
+                        ],
                     }
                 },
             },

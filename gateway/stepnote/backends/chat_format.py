@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +21,18 @@ class ChatFormat:
 
     def encode(self, messages: Sequence[Message]) -> tuple[list[int], dict[str, Any]]:
         """Up to where the model goes on: in a turn of its own, or in the last if that is its."""
+        from jinja2 import TemplateError
+
+        try:
+            return self._encode(messages)
+        except TemplateError:
+            if [message.role for message in messages[:2]] != ["system", "user"]:
+                raise
+        # Gemma 2's template, among others, refuses a system turn.
+        system, user, *rest = messages
+        return self._encode([replace(user, text=f"{system.text}\n\n{user.text}"), *rest])
+
+    def _encode(self, messages: Sequence[Message]) -> tuple[list[int], dict[str, Any]]:
         goes_on = messages[-1].role == "assistant"
         inputs = self._processor.apply_chat_template(
             [{"role": message.role, "content": self._content(message)} for message in messages],
@@ -28,6 +41,8 @@ class ChatFormat:
             tokenize=True,
             return_dict=True,
             return_tensors="pt",
+            # Qwen3 and SmolLM3 would otherwise reason where the answer is read.
+            **({} if self.sees else {"enable_thinking": False}),
         )
         pictures = {name: value for name, value in inputs.items() if name not in _FOR_EACH_TOKEN}
         return inputs["input_ids"][0].tolist(), pictures

@@ -64,8 +64,12 @@ class Channel:
         request: Any,
         *,
         patient: bool = True,
+        if_unknown: ModelError | None = None,
     ) -> Reply:
-        """Every call only reads, so any may be sent again. Cancelling this cancels it there too."""
+        """Every call only reads, so any may be sent again. Cancelling this cancels it there too.
+
+        `if_unknown` is raised if the service lacks the call, as an older release may.
+        """
         patience = self._settings.patience if patient else 0
         pause, give_up_at, overseer = _FIRST_PAUSE, None, OVERSEER.get()
         # The slot is held through the pauses, so that a full service gets fewer requests.
@@ -75,6 +79,8 @@ class Channel:
                 try:
                     reply = await method(self._open())(request, timeout=self._settings.timeout)
                 except grpc.aio.AioRpcError as error:
+                    if if_unknown and error.code() is StatusCode.UNIMPLEMENTED:
+                        raise if_unknown from None
                     cause, remedy = self._passing(error)
                     overseer.waiting_for(self.name)
                 else:

@@ -1,7 +1,7 @@
 """The Chat port on a model in this process."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from stepnote import hub
+from stepnote.backends.architecture import Architecture
 from stepnote.backends.chat_format import ChatFormat
 from stepnote.backends.conversion import quantised_chat
 from stepnote.backends.engine import Engine, shared_length
+from stepnote.backends.guide import Guides
 from stepnote.backends.onnx_engine import OnnxEngine
 from stepnote.backends.onnx_export import can_export
 from stepnote.backends.sizing import with_fitted_images
@@ -35,6 +37,7 @@ class LocalChat:
         self._adapter = adapter
         self._role: Role | None = None
         self._format = ChatFormat(model)
+        self._guides = Guides(self._format)
         self._engine = cache(self._load)
 
     def serving(self, role: Role) -> "LocalChat":
@@ -56,18 +59,23 @@ class LocalChat:
         temperature: float,
         seed: int,
         constraint: str = "",
+        schema: Mapping[str, object] | None = None,
     ) -> Reply:
         def work(checkpoint: Checkpoint) -> Reply:
             prompt, pictures = self._encode(messages)
             random = np.random.default_rng(seed)
+            guide = self._guides.start(constraint, schema)
             written: list[int] = []
-            while len(written) < max_tokens:
-                logits = self._engine().next_logits(prompt + written, pictures, checkpoint)
-                token = _sample(logits, temperature, random)
-                if token in self._format.stop_tokens:
-                    break
-                written.append(token)
-            return Reply(self._format.tokenizer.decode(written), len(written) < max_tokens)
+            while len(written) < max_tokens and not guide.complete:
+                tokens = guide.forced()[: max_tokens - len(written)]
+                if not tokens:
+                    logits = self._engine().next_logits(prompt + written, pictures, checkpoint)
+                    tokens = [_sample(guide.allowed(logits), temperature, random)]
+                    if tokens[0] in self._format.stop_tokens:
+                        break
+                guide.accept(tokens)
+                written += tokens
+            return Reply(guide.text(written), guide.complete or len(written) < max_tokens)
 
         return await self._worker.run_model(self._model, work)
 
@@ -93,12 +101,13 @@ class LocalChat:
 
     def _quantises(self) -> bool:
         """Any other model, and every model where there is a GPU, runs on plain transformers."""
-        return self._quantise and can_export(self._format.config()) and best_device() == "cpu"
+        return self._quantise and best_device() == "cpu" and can_export(hub.fetch(self._model))
 
     def _load(self) -> Engine:
+        folder = hub.fetch(self._model)
         if self._quantises():
-            return OnnxEngine(quantised_chat(self._model))
-        return TorchEngine(hub.fetch(self._model), vision=self._format.sees, adapter=self._adapter)
+            return OnnxEngine(quantised_chat(self._model), Architecture(folder).context)
+        return TorchEngine(folder, vision=self._format.sees, adapter=self._adapter)
 
 
 def _softmax(logits: Floats) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from stepnote.backends.engine import shared_length
 from stepnote.backends.worker import Checkpoint
 from stepnote.devices import cores
-from stepnote.pipeline.ports import Floats
+from stepnote.pipeline.ports import BadReply, Floats
 
 _CHUNK = 128  # tokens read between two checkpoints, and the step by which a cache grows
 _CACHE_BYTES = 800_000_000
@@ -36,7 +36,7 @@ class _Conversation:
 
 
 class OnnxEngine:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, context: int) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -48,11 +48,14 @@ class OnnxEngine:
         )
         pasts = self._session.get_inputs()[2:]
         self._empty = [(1, past.shape[1], 0, past.shape[3]) for past in pasts]
+        self._context = context
         self._conversations: list[_Conversation] = []  # least recently used first
 
     def next_logits(
         self, tokens: Sequence[int], pictures: Mapping[str, Any], checkpoint: Checkpoint
     ) -> Floats:
+        if len(tokens) > self._context:
+            raise BadReply(f"the prompt and reply are over the model's {self._context} tokens")
         conversation = self._rewound_for(tokens)
         conversation.make_room(len(tokens))
         while sum(c.size for c in self._conversations) > _CACHE_BYTES and self._conversations[1:]:

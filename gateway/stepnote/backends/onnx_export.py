@@ -1,4 +1,4 @@
-"""Writes a Llama-style checkpoint as an ONNX graph with int8 weights, one tensor at a time.
+"""Writes a text model as an ONNX graph with int8 weights, one tensor at a time.
 
 The ready-made converters hold several float copies of the model, more than a laptop has.
 """
@@ -10,21 +10,15 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT = 1  # raise it when the graph changes, so that cached copies are made again
-# Weights and activations share a scale within a block. Coarser ones break small models silently.
-_BLOCK = 32
+from stepnote.backends.architecture import BLOCK, FAMILIES, Architecture
+
+FORMAT = 2  # raise it when the graph changes, so that cached copies are made again
 _CONTRIB = "com.microsoft"
 
 
-def can_export(config: dict[str, Any]) -> bool:
-    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
-    return (
-        config.get("model_type") == "llama"
-        and config.get("hidden_act") == "silu"
-        and rope.get("rope_type", rope.get("type", "default")) == "default"
-        and not (config.get("attention_bias") or config.get("mlp_bias"))
-        and config["hidden_size"] % _BLOCK == config["intermediate_size"] % _BLOCK == 0
-    )
+def can_export(source: Path) -> bool:
+    config = json.loads((source / "config.json").read_text(encoding="utf-8"))
+    return config.get("model_type") in FAMILIES and Architecture(source).exportable
 
 
 def export(source: Path, target: Path) -> None:
@@ -35,120 +29,173 @@ def export(source: Path, target: Path) -> None:
     """
     import onnx
 
-    config = json.loads((source / "config.json").read_text(encoding="utf-8"))
     target.mkdir(parents=True)
     with (target / "weights.bin").open("wb") as weights:
-        graph = _Graph(source, config, weights).build()
+        graph = _Graph(_Tensors(source), Architecture(source), weights).build()
     opsets = [onnx.helper.make_opsetid("", 21), onnx.helper.make_opsetid(_CONTRIB, 1)]
     model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=10)
     (target / "model.onnx").write_bytes(model.SerializeToString())
 
 
+class _Tensors:
+    """A checkpoint's files are opened for each tensor, so that none stays mapped."""
+
+    def __init__(self, source: Path) -> None:
+        import safetensors
+
+        self._open: Any = safetensors.safe_open
+        self._paths: dict[str, Path] = {}
+        for path in source.glob("model*.safetensors"):
+            with self._open(path, "pt") as file:
+                self._paths |= dict.fromkeys(file.keys(), path)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._paths
+
+    def __getitem__(self, name: str) -> NDArray[np.float32]:
+        if name not in self:
+            raise ValueError(f"the checkpoint has no tensor {name}")
+        with self._open(self._paths[name], "pt") as file:  # NumPy has no bfloat16
+            return np.array(file.get_tensor(name).float().numpy())
+
+
 class _Graph:
-    def __init__(self, source: Path, config: dict[str, Any], weights: BinaryIO) -> None:
+    def __init__(self, tensors: _Tensors, model: Architecture, weights: BinaryIO) -> None:
         import onnx
 
         self._onnx = onnx
-        self._source = source
-        self._config = config
+        self._tensors = tensors
+        self._model = model
         self._weights = weights
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
-        self._heads = config["num_attention_heads"]
-        self._kv_heads = config.get("num_key_value_heads", self._heads)
-        self._head_size = config.get("head_dim") or config["hidden_size"] // self._heads
 
     def build(self) -> Any:
         types, declare = self._onnx.TensorProto, self._onnx.helper.make_tensor_value_info
-        embeddings = "model.embed_tokens"
-        table = self._constant(self._read(embeddings).astype(np.float16))
+        model, embeddings = self._model, "model.embed_tokens"
+        table = self._constant(self._tensors[f"{embeddings}.weight"].astype(np.float16))
         state = self._node("Cast", self._node("Gather", table, "tokens"), to=types.FLOAT)
+        state = self._scaled(state, model.embedding_scale)
         last_place = self._node("Sub", "length", self._constant(np.array([1], np.int32)))
-        shared = [last_place, "length", *self._rotations()]
-        layers = range(self._config["num_hidden_layers"])
-        for layer in layers:
-            state = self._node("Add", state, self._attention(state, layer, shared))
-            state = self._node("Add", state, self._feed_forward(state, layer))
+        rotations = {
+            kind: [self._constant(wave) for wave in model.rotations(kind)]
+            for kind in dict.fromkeys(layer.kind for layer in model.layers)
+        }
+        for i, layer in enumerate(model.layers):
+            turned = rotations[layer.kind] if layer.rotates else []
+            places: list[str] = [last_place, "length", *turned]
+            state = self._layer(state, i, places)
         last = self._node("Gather", state, self._constant(np.array([-1])), axis=1)
-        head = embeddings if self._config.get("tie_word_embeddings") else "lm_head"
-        logits = self._linear(self._norm(last, "model.norm"), head)
+        head = embeddings if model.tied and "lm_head.weight" not in self._tensors else "lm_head"
+        logits = self._scaled(self._linear(self._norm(last, "model.norm"), head), model.logit_scale)
+        if cap := model.logit_cap:
+            logits = self._scaled(self._node("Tanh", self._scaled(logits, 1 / cap)), cap)
         self._nodes.append(self._onnx.helper.make_node("Identity", [logits], ["logits"]))
 
         def caches(name: str) -> list[Any]:
-            shape = [1, self._kv_heads, name, self._head_size]
-            return [declare(f"{name}.{i}", types.FLOAT, shape) for i in range(2 * len(layers))]
+            shape: list[int | str] = [1, model.kv_heads, name, model.head_size]
+            return [
+                declare(f"{name}.{i}", types.FLOAT, shape) for i in range(2 * len(model.layers))
+            ]
 
         inputs = [declare("tokens", types.INT64, [1, "new"]), declare("length", types.INT32, [1])]
         return self._onnx.helper.make_graph(
             self._nodes,
-            "llama",
+            "decoder",
             inputs + caches("past"),
             [declare("logits", types.FLOAT, None), *caches("present")],
             self._constants,
         )
 
-    def _attention(self, state: str, layer: int, shared: list[str]) -> str:
-        name = f"model.layers.{layer}"
-        normed = self._norm(state, f"{name}.input_layernorm")
-        packed = self._linear(normed, *(f"{name}.self_attn.{part}_proj" for part in "qkv"))
-        caches = (2 * layer, 2 * layer + 1)
+    def _layer(self, state: str, i: int, places: list[str]) -> str:
+        name, model = f"model.layers.{i}", self._model
+        change = self._attention(self._norm(state, f"{name}.input_layernorm"), i, places)
+        # One name serves for a norm of attention's output, or else of the next block's input.
+        norm = f"{name}.post_attention_layernorm"
+        if model.norms_outputs:
+            change, norm = self._norm(change, norm), f"{name}.pre_feedforward_layernorm"
+        state = self._node("Add", state, self._scaled(change, model.residual_scale))
+        change = self._feed_forward(self._norm(state, norm), f"{name}.mlp")
+        if model.norms_outputs:
+            change = self._norm(change, f"{name}.post_feedforward_layernorm")
+        return self._node("Add", state, self._scaled(change, model.residual_scale))
+
+    def _attention(self, state: str, i: int, places: list[str]) -> str:
+        name, model = f"model.layers.{i}.self_attn", self._model
+        parts = [f"{name}.{part}_proj" for part in (["qkv"] if model.fused else ["q", "k", "v"])]
+        if model.norms_heads:
+            queries, keys, values = (self._linear(state, part) for part in parts)
+            queries = self._norm_heads(queries, f"{name}.q_norm", model.heads)
+            keys = self._norm_heads(keys, f"{name}.k_norm", model.kv_heads)
+        else:
+            queries, keys, values = self._linear(state, *parts), "", ""  # packed in one
+        caches = (2 * i, 2 * i + 1)
         attended = self._node(
             "GroupQueryAttention",
-            *(packed, "", "", *(f"past.{i}" for i in caches), *shared),
+            *(queries, keys, values, *(f"past.{cache}" for cache in caches), *places),
             domain=_CONTRIB,
-            num_heads=self._heads,
-            kv_num_heads=self._kv_heads,
-            do_rotary=1,
+            num_heads=model.heads,
+            kv_num_heads=model.kv_heads,
+            do_rotary=int(model.layers[i].rotates),
+            local_window_size=model.layers[i].window or -1,
+            scale=float(model.attention_scale),
+            softcap=float(model.attention_cap or 0),
         )
-        self._nodes[-1].output.extend(f"present.{i}" for i in caches)
-        return self._linear(attended, f"{name}.self_attn.o_proj")
+        self._nodes[-1].output.extend(f"present.{cache}" for cache in caches)
+        return self._linear(attended, f"{name}.o_proj")
 
-    def _feed_forward(self, state: str, layer: int) -> str:
-        name = f"model.layers.{layer}"
-        normed = self._norm(state, f"{name}.post_attention_layernorm")
-        gate = self._linear(normed, f"{name}.mlp.gate_proj")
-        gate = self._node("Mul", gate, self._node("Sigmoid", gate))
-        hidden = self._node("Mul", gate, self._linear(normed, f"{name}.mlp.up_proj"))
-        return self._linear(hidden, f"{name}.mlp.down_proj")
-
-    def _rotations(self) -> list[str]:
-        theta = (self._config.get("rope_parameters") or self._config).get("rope_theta", 10_000)
-        speeds = float(theta) ** -(np.arange(0, self._head_size, 2) / self._head_size)
-        angles = np.outer(np.arange(self._config["max_position_embeddings"]), speeds)
-        return [self._constant(wave(angles).astype(np.float32)) for wave in (np.cos, np.sin)]
+    def _feed_forward(self, state: str, name: str) -> str:
+        if self._model.fused:
+            both = self._linear(state, f"{name}.gate_up_proj")
+            gate = self._node("Split", both, axis=-1, num_outputs=2)
+            up = f"{gate}.up"
+            self._nodes[-1].output.append(up)
+        else:
+            gate, up = (self._linear(state, f"{name}.{part}_proj") for part in ("gate", "up"))
+        if self._model.activation == "silu":
+            gate = self._node("Mul", gate, self._node("Sigmoid", gate))
+        else:
+            exact = self._model.activation == "gelu"
+            gate = self._node("Gelu", gate, approximate="none" if exact else "tanh")
+        return self._linear(self._node("Mul", gate, up), f"{name}.down_proj")
 
     def _norm(self, state: str, name: str) -> str:
-        scale = self._constant(self._read(name))
-        epsilon = self._config["rms_norm_eps"]
+        scale = self._constant(self._tensors[f"{name}.weight"] + self._model.norm_offset)
+        epsilon = self._model.epsilon
         return self._node("SimplifiedLayerNormalization", state, scale, axis=-1, epsilon=epsilon)
 
+    def _norm_heads(self, state: str, name: str, heads: int) -> str:
+        size = self._model.head_size
+        apart = self._node("Reshape", state, self._constant(np.array([1, -1, size])))
+        together = self._constant(np.array([1, -1, heads * size]))
+        return self._node("Reshape", self._norm(apart, name), together)
+
+    def _scaled(self, state: str, factor: float) -> str:
+        if factor == 1:
+            return state
+        return self._node("Mul", state, self._constant(np.array(factor, np.float32)))
+
     def _linear(self, state: str, *names: str) -> str:
-        matrix = np.concatenate([self._read(name) for name in names])
+        matrix = np.concatenate([self._tensors[f"{name}.weight"] for name in names])
         rows, columns = matrix.shape
-        blocks = matrix.reshape(rows, -1, _BLOCK)
+        blocks = matrix.reshape(rows, -1, BLOCK)
         scales = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-12) / 127
         blocks /= scales
         levels = (np.rint(blocks, out=blocks) + 128).astype(np.uint8)
-        return self._node(
+        product = self._node(
             "MatMulNBits",
             *(state, self._constant(levels), self._constant(scales[..., 0])),
             domain=_CONTRIB,
             K=columns,
             N=rows,
             bits=8,
-            block_size=_BLOCK,
+            block_size=BLOCK,
             accuracy_level=4,  # int8 arithmetic
         )
-
-    def _read(self, name: str) -> NDArray[np.float32]:
-        import safetensors
-
-        library: Any = safetensors
-        for path in self._source.glob("model*.safetensors"):
-            with library.safe_open(path, "pt") as file:  # NumPy has no bfloat16
-                if f"{name}.weight" in set(file.keys()):
-                    return np.array(file.get_tensor(f"{name}.weight").float().numpy())
-        raise ValueError(f"the checkpoint has no tensor {name}")
+        if f"{names[0]}.bias" not in self._tensors:
+            return product
+        bias = np.concatenate([self._tensors[f"{name}.bias"] for name in names])
+        return self._node("Add", product, self._constant(bias))
 
     def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         output = f"{operator}{len(self._nodes)}"

@@ -5,7 +5,7 @@ import base64
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PIL.Image import Image
@@ -21,6 +21,7 @@ _CHOICE_TOKENS = 16
 # Groups of fields that a request can do without, in the order in which they are given up.
 _OPTIONAL = (
     ("structured_outputs", "grammar"),  # vLLM's constraint, and llama.cpp's
+    ("response_format", "json_schema"),  # a complaint may name either
     ("continue_final_message", "add_generation_prompt"),
     ("logprobs", "top_logprobs"),
     ("seed",),
@@ -62,9 +63,14 @@ class RemoteChat:
         temperature: float,
         seed: int,
         constraint: str = "",
+        schema: Mapping[str, object] | None = None,
     ) -> Reply:
         fields: dict[str, Any] = {"max_tokens": max_tokens, "temperature": temperature}
-        if constraint:
+        if schema is not None:  # it goes alone, since a server takes one kind of constraint
+            # vLLM needs the name, and OpenAI enforces only a strict schema.
+            form = {"name": "reply", "strict": True, "schema": dict(schema)}
+            fields["response_format"] = {"type": "json_schema", "json_schema": form}
+        elif constraint:
             fields["structured_outputs"] = {"regex": constraint}
         choice = await self._complete(messages, fields | {"seed": seed})
         cut_off = choice.finish_reason in ("length", "content_filter", "abort", "error")

@@ -46,7 +46,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     _data(commands.add_parser("migrate", help="create or upgrade the database and the bucket"))
     _keys(commands.add_parser("keys", help="create, list or revoke API keys"))
     add_dataset(commands.add_parser("dataset", help="make training data from narrated videos"))
-    add_train(commands.add_parser("train", help="fine-tune an adapter for the ExpStar model"))
+    add_train(commands.add_parser("train", help="fine-tune the reader, or an adapter for ExpStar"))
     _score(commands.add_parser("score", help="score predicted steps against references"))
     _eval(commands.add_parser("eval", help="run systems over videos that have references"))
     return parser.parse_args(argv, argparse.Namespace(debug=False))
@@ -142,13 +142,13 @@ def _score(parser: argparse.ArgumentParser) -> None:
 
 def _eval(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", type=Path, metavar="DATA", help="a folder, YouCook2's JSON or ExpInstruct's JSONL")
+    add("data", type=Path, metavar="DATA", help="a folder, or a .json, .jsonl or .jsonl.gz file")
     add("-o", "--output", type=Path, default=Path("eval"), metavar="DIR", help="default: eval")
     add("--videos", type=Path, metavar="DIR", help="default: the folder that holds DATA")
-    add("--subset", metavar="NAME", help="of YouCook2; default: validation")
-    add("--steps", choices=["given", "found", "both"], default="given", help="default: given")
+    add("--subset", metavar="NAME", help="YouCook2's, or narrations' training, tuning or test")
+    add("--steps", choices=["given", "found", "both"], help="default: given")
     add("--transcripts", action="store_true", help="use NAME.srt or NAME.vtt beside a video")
-    add("--limit", type=int, metavar="N", help="only the first N reference steps")
+    add("--limit", type=int, metavar="N", help="only the first N reference steps, or narrations")
     add("--system", action="append", metavar="NAME|KEY=VALUE|FILE.toml", help="repeatable")
     add("--seeds", type=int, default=1, metavar="N", help="default: 1")
     add("--metrics", metavar="M,M", help="as for `stepnote score`; default: the quick ones")

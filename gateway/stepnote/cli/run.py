@@ -22,7 +22,7 @@ from stepnote.cli.table import preview, print_document, print_steps
 from stepnote.document import Document
 from stepnote.errors import InputError, ModelError
 from stepnote.exports import FORMATS, Format, get_format
-from stepnote.pipeline.assembly import finished_steps
+from stepnote.pipeline.assemble import finished_steps
 from stepnote.pipeline.records import Finished, Record
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,8 @@ async def _run_all(
             for problem in problems:
                 complain(problem)
                 status = 2
-            if not any(step.instruction for step in document.steps):
+            failed = [any(f.code == "model_failed" for f in s.flags) for s in document.steps]
+            if failed and all(failed):
                 complain(f"Every step of {video} failed; run `stepnote doctor` to find out why.")
                 status = status or 1
     return status

@@ -9,12 +9,16 @@ from rich.text import Text
 
 from stepnote.cli.console import clock
 from stepnote.document import Document, Note, Step
+from stepnote.exports.audience import TEACHER_MARK, is_teacher_only
+from stepnote.exports.equipment import EQUIPMENT_HEADING, equipment_list
 from stepnote.exports.wording import DRAFT_NOTICE, FAILED_STEP, kind_label, one_line
 
 
 def print_document(document: Document) -> None:
     console = Console()
     console.print(Text(one_line(document.title), "bold"))
+    if items := "; ".join(item.marked for item in equipment_list(document)):
+        console.print(Text.assemble((f"{EQUIPMENT_HEADING}: ", "cyan"), items))
     print_steps(document.steps)
     for warning in document.warnings:
         console.print(Text.assemble(("Warning: ", "yellow"), one_line(warning.message)))
@@ -39,6 +43,8 @@ def print_steps(steps: Sequence[Step], *, stderr: bool = False) -> None:
     for step in steps:
         number = step.id.removeprefix("s")
         lines = [Text(_headline(step), "bold")]
+        if is_teacher_only(step):
+            lines[0].stylize("red", 0, len(TEACHER_MARK))
         if step.safety:
             first = first_given.setdefault(step.safety.text, number)
             repeated = Text.assemble(("Safety: ", "red"), f"as in step {first}.")
@@ -52,7 +58,8 @@ def print_steps(steps: Sequence[Step], *, stderr: bool = False) -> None:
 
 def _headline(step: Step) -> str:
     label = f"{kind_label(step)}: " if kind_label(step) else ""
-    return label + one_line(step.instruction or FAILED_STEP)
+    mark = f"{TEACHER_MARK} " if is_teacher_only(step) else ""
+    return mark + label + one_line(step.instruction or FAILED_STEP)
 
 
 def _note(label: str, colour: str, note: Note) -> Text:

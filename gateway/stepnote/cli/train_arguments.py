@@ -31,3 +31,21 @@ def add_train(parser: argparse.ArgumentParser) -> None:
     add("--adapter", required=True, type=Path, metavar="DIR", help="made by `train sft`")
     add("--candidates", type=int, metavar="L", help="replies sampled for each step; default: 4")
     add("--beta", type=float, metavar="B", help="default: 0.1")
+    _add_reader(actions.add_parser("reader", help="teach the reader of narration"))
+
+
+def _add_reader(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "examples",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="approved documents, datasets or folders that hold them, or marked talk as .txt",
+    )
+    add("-o", "--output", required=True, type=Path, metavar="DIR", help="the new reader")
+    add("--narration", type=Path, metavar="DIR", help="holds cooking.jsonl.gz and howto.jsonl.gz")
+    add("--afresh", action="store_true", help="start from the encoder, not the reader in use")
+    add("--epochs", type=float, metavar="N", help="default: 1, or 6 afresh")
+    add("--rate", type=float, metavar="R", help="the learning rate; default: 2e-4, or 6e-4 afresh")
+    add("--seed", type=int, default=0, metavar="N", help="default: 0")

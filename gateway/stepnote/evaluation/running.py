@@ -21,8 +21,7 @@ from stepnote.evaluation.systems.flows import SystemFlow
 from stepnote.evaluation.systems.system import System
 from stepnote.media.probe import probe
 from stepnote.media.subtitles import embedded_transcript
-from stepnote.pipeline.job import OnProgress
-from stepnote.pipeline.ports import BadReply
+from stepnote.pipeline.ports import BadReply, OnProgress
 from stepnote.pipeline.records import Heard, Record, Span
 
 log = logging.getLogger(__name__)
@@ -45,6 +44,8 @@ class Runner:
             async with self._backends(system) as backends:
                 if system.method.writer == "pipeline" and system.method.notes:
                     await backends.check(["vlm", "aggregator", "expstar", "embedder", "retriever"])
+                if system.settings.tuning.checks:
+                    await backends.check(["reader"])
         videos = []
         for done, case in enumerate(cases):
             self.on_progress("Looking at the videos", done, len(cases))
@@ -120,12 +121,9 @@ class Runner:
             run = _Run(system, video, inputs, backends, CachedMedia(self.store, video.case.video))
             return await (run.given(report) if mode == "given" else run.found(report))
         except Exception as error:
-            if _ends_the_run(error):
+            if ends_the_run(error):
                 raise
-            log.debug("The cause:", exc_info=True)
-            known = isinstance(error, StepnoteError)
-            cause = without_addresses(error) if known else f"stepnote has a fault ({error!r})."
-            return Outcome(video, failure=cause)
+            return Outcome(video, failure=failure_of(error))
 
     def _inputs(self, system: System, case: Case, seed: int) -> Inputs:
         retrieval = system.settings.retrieval
@@ -139,10 +137,16 @@ class Runner:
         )
 
 
-def _ends_the_run(error: Exception) -> bool:
+def ends_the_run(error: Exception) -> bool:
     """A server that is down, or a full disk, says nothing about the system."""
     is_outage = isinstance(error, ModelError) and not isinstance(error, ModelCrashed | BadReply)
     return is_outage or isinstance(error, CacheError | OSError)
+
+
+def failure_of(error: Exception) -> str:
+    log.debug("The cause:", exc_info=error)
+    known = isinstance(error, StepnoteError)
+    return without_addresses(error) if known else f"stepnote has a fault ({error!r})."
 
 
 def _ending(case: Case, duration: float) -> Case:

@@ -1,6 +1,7 @@
 """A WebVTT track for `<track kind="descriptions">`, which is read aloud to blind viewers."""
 
 from stepnote.document import Document, Step
+from stepnote.exports.audience import TEACHER_NOTICE, is_teacher_only
 from stepnote.exports.credits import credit_lines
 from stepnote.exports.format import Media
 from stepnote.exports.vtt import cue_text, step_track
@@ -15,6 +16,8 @@ def render(document: Document, media: Media) -> str:
 def _said(step: Step) -> str:
     # The principle is left out: all of this must be spoken before the step is over.
     lines = [headline(step)]
+    if is_teacher_only(step):
+        lines.append(TEACHER_NOTICE)
     if step.safety and one_line(step.safety.text):
         lines.append(f"Safety: {step.safety.text}")
     return "\n".join(map(cue_text, lines))

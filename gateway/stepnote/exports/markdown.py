@@ -4,11 +4,26 @@ import re
 from collections.abc import Iterator
 
 from stepnote.document import Document, Note, Source, Step
+from stepnote.exports.audience import (
+    TEACHER_NOTICE,
+    TEACHER_ONLY,
+    is_teacher_only,
+    leave_to_teacher,
+    teacher_steps,
+)
 from stepnote.exports.credits import source_name
+from stepnote.exports.equipment import EQUIPMENT_HEADING, Item, equipment_list
 from stepnote.exports.format import Media
 from stepnote.exports.links import time_link, web_address
 from stepnote.exports.times import time_range
-from stepnote.exports.wording import DRAFT_NOTICE, FAILED_STEP, detail, kind_label, one_line
+from stepnote.exports.wording import (
+    DRAFT_NOTICE,
+    FAILED_STEP,
+    detail,
+    kind_label,
+    name_steps,
+    one_line,
+)
 
 _MARKUP = re.compile(
     r"""
@@ -30,10 +45,16 @@ def render(document: Document, media: Media) -> str:
         approval = document.approval
         blocks.append(f"Approved by {_escape(approval.by)} ({_escape(approval.at)}).")
     blocks += [f"> **Warning:** {_escape(warning.message)}" for warning in document.warnings]
+    if numbers := teacher_steps(document):
+        blocks.append(f"> **{TEACHER_ONLY}:** {name_steps(numbers)}. {leave_to_teacher(numbers)}")
+    if items := equipment_list(document):
+        blocks += [f"## {EQUIPMENT_HEADING}", "\n".join(map(_item, items))]
 
     sources: list[str] = []
     for number, step in enumerate(document.steps, 1):
         label = _escape(kind_label(step)) or "Step"
+        if is_teacher_only(step):
+            label += f" ({TEACHER_ONLY.lower()})"
         blocks.append(f"## {number}. {label}, {_time_range(step, media.link)}")
         blocks += _step_blocks(step, sources)
     if not document.steps:
@@ -44,7 +65,14 @@ def render(document: Document, media: Media) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def _item(item: Item) -> str:
+    mark = f"**{TEACHER_ONLY}:** " if item.is_teacher_only else ""
+    return f"- {mark}{_escape(item.text)}{item.where}"
+
+
 def _step_blocks(step: Step, sources: list[str]) -> Iterator[str]:
+    if is_teacher_only(step):
+        yield f"> **{TEACHER_ONLY}.** {TEACHER_NOTICE}"
     yield _escape(step.instruction) or f"*{FAILED_STEP}*"
     for flag in step.flags:
         yield f"> **Check:** {_escape(flag.message)}"

@@ -5,14 +5,16 @@ import io
 import unicodedata
 
 from stepnote.document import Document, Note, Step
+from stepnote.exports.audience import is_teacher_only
 from stepnote.exports.credits import credit_lines
+from stepnote.exports.equipment import equipment_list
 from stepnote.exports.format import Media
 from stepnote.exports.times import decimal, in_milliseconds, time_range
 from stepnote.exports.wording import FAILED_STEP, one_line
 
 # Times are plain seconds, because a spreadsheet takes 1:05 for an hour and five minutes.
 _HEADER = (
-    "step start_seconds end_seconds time kind check instruction procedure "
+    "step start_seconds end_seconds time kind audience check instruction procedure equipment "
     "safety safety_sources principle principle_sources status"
 )
 _BYTE_ORDER_MARK = "\ufeff"  # Without it, Excel does not read UTF-8.
@@ -22,12 +24,15 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 def render(document: Document, media: Media) -> str:
     approval = document.approval
     status = f"Approved by {approval.by} ({approval.at})" if approval else "Draft"
+    items = equipment_list(document)
     table = io.StringIO()
     writer = csv.writer(table)
     writer.writerow(_HEADER.split())
     for number, (start, end, step) in enumerate(in_milliseconds(document.steps), 1):
         times = decimal(start / 1000), decimal(end / 1000), time_range(step)
-        words = step.kind, _check(step), step.instruction, step.procedure
+        audience = "teacher" if is_teacher_only(step) else "everyone"
+        needed = " | ".join(item.text for item in items if number in item.steps)
+        words = step.kind, audience, _check(step), step.instruction, step.procedure, needed
         notes = *_note(step.safety), *_note(step.principle)
         writer.writerow([number, *times, *map(_as_text, (*words, *notes, status))])
     return _BYTE_ORDER_MARK + table.getvalue()

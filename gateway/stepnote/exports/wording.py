@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from stepnote.document import Step
+from stepnote.exports.audience import TEACHER_MARK, is_teacher_only
 
 DRAFT_NOTICE = "Models wrote these steps and nobody has approved them. Check them before use."
 FAILED_STEP = "No instruction could be written for this step."
@@ -22,12 +23,14 @@ def kind_label(step: Step) -> str:
 
 
 def headline(step: Step) -> str:
-    """A step in one line, for formats with no other place for its kind and its flags."""
+    """A step in one line, for formats with no other place for its audience, kind and flags."""
     title = one_line(step.instruction) or FAILED_STEP
     if label := kind_label(step):
         title = f"{label}: {title}"
     # First, because players cut a long title short.
-    return f"[Check] {title}" if step.flags else title
+    if step.flags:
+        title = f"[Check] {title}"
+    return f"{TEACHER_MARK} {title}" if is_teacher_only(step) else title
 
 
 def detail(step: Step) -> str:

@@ -4,10 +4,13 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
 from stepnote.document import Document, Step
 from stepnote.errors import InputError
+from stepnote.exports.audience import TEACHER_MARK, is_teacher_only, teacher_steps
 from stepnote.exports.credits import credit_lines
+from stepnote.exports.equipment import EQUIPMENT_HEADING, equipment_list
 from stepnote.exports.format import Media
 from stepnote.exports.safety import before_you_start
 from stepnote.exports.times import clock
@@ -18,6 +21,7 @@ _LEAST_SECONDS = 10
 _MOST_BYTES = 5000
 _OPENING = "Introduction"
 _NO_ROOM = "These steps have safety notes that do not fit here. Ask for them before you start."
+_TEACHERS = f"Your teacher does the steps marked {TEACHER_MARK}. Do not do them yourself."
 
 # A description may hold no angle brackets, and anything like 1:10 is taken for a time.
 _LOOK_ALIKES = str.maketrans("<>", "＜＞")
@@ -61,10 +65,13 @@ def _chapters(document: Document) -> list[_Chapter]:
 def _versions(document: Document, chapters: list[_Chapter]) -> Iterator[str]:
     """From the fullest to the shortest. No sentence is ever cut short."""
     draft = "" if document.approval else f"Draft. {DRAFT_NOTICE}"
+    teachers = _TEACHERS if teacher_steps(document) else ""
     safety = _safety(document)
-    for notes in (safety, safety and _NO_ROOM):
-        for title in (_every_step, _first_step):
-            yield "\n\n".join(filter(None, [draft, _list(chapters, title), notes])) + "\n"
+    for notes, title, equipment in product(
+        (safety, safety and _NO_ROOM), (_every_step, _first_step), (_equipment(document), "")
+    ):
+        parts = [draft, teachers, _list(chapters, title), equipment, notes]
+        yield "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _list(chapters: list[_Chapter], title: Callable[[list[Step]], str]) -> str:
@@ -79,7 +86,15 @@ def _every_step(steps: list[Step]) -> str:
 
 
 def _first_step(steps: list[Step]) -> str:
-    return headline(steps[0]) + (f" (and {len(steps) - 1} more)" if steps[1:] else "")
+    first, *others = steps
+    teachers = sum(map(is_teacher_only, others))
+    among = f", {teachers} {TEACHER_MARK}" if teachers else ""
+    return headline(first) + (f" (and {len(others)} more{among})" if others else "")
+
+
+def _equipment(document: Document) -> str:
+    items = "; ".join(item.marked for item in equipment_list(document))
+    return items and _plain(f"{EQUIPMENT_HEADING}: {items}")
 
 
 def _safety(document: Document) -> str:

@@ -111,7 +111,8 @@ class Sources(Strict):
     transcript_url: Url | None = None
     transcript_key: _Key | None = None
     steps: list[dict[str, JsonValue]] | str | None = Field(
-        default=None, description="A list of `{start, end, text}`, or the text of a steps file."
+        default=None,
+        description="A list of `{start, end, text, audience}`, or the text of a steps file.",
     )
     steps_url: Url | None = None
     steps_key: _Key | None = None

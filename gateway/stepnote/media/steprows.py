@@ -17,6 +17,7 @@ _NAMES = {
     "length": "duration length",
     "text": "text instruction instructions title label description caption sentence name "
     "chapter action procedure task step",
+    "audience": "audience",
 }
 _UNITS = {
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], "s"),
@@ -35,13 +36,14 @@ class StepRow:
     end: object = None
     length: object = None
     text: str | None = None
+    audience: object = None
 
     def error(self, problem_and_remedy: str) -> InputError:
         return InputError(f"{self.where}: {problem_and_remedy}.")
 
 
 def field_keys(keys: Iterable[str]) -> dict[str, str]:
-    """Which key holds the start, end, length and text, for those that are there."""
+    """Which key holds the start, end, length, text and audience, for those that are there."""
     names: dict[str, str] = {}
     for key in keys:
         words = _words(key)
@@ -71,7 +73,8 @@ def named_row(where: str, values: Mapping[str, object], keys: Mapping[str, str])
     # A column named "step" often holds only its number.
     if words.rstrip(".").isdecimal() and _words(keys["text"])[0] in {"step", "chapter"}:
         words = ""
-    return StepRow(where, start, end, times.get("length"), words or None)
+    audience = values.get(keys["audience"]) if "audience" in keys else None
+    return StepRow(where, start, end, times.get("length"), words or None, audience)
 
 
 def check_count(count: int, source: object) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from stepnote.errors import InputError
 from stepnote.media.cuefile import looks_like_cues, parse_cues
 from stepnote.media.cuetext import excerpt, one_line, plain_text
+from stepnote.media.stepaudience import audience_and_text
 from stepnote.media.steplines import line_rows
 from stepnote.media.steprows import StepRow, check_count, field_keys, named_row
 from stepnote.media.steptable import table_rows
@@ -35,6 +36,7 @@ class GivenStep:
     start: float
     end: float
     text: str | None
+    audience: str = "everyone"
 
 
 def read_steps(path: Path, duration: float) -> list[GivenStep]:
@@ -53,7 +55,7 @@ def read_steps(path: Path, duration: float) -> list[GivenStep]:
 
 
 def steps_from(rows: Sequence[Mapping[str, object]], duration: float) -> list[GivenStep]:
-    """The same for mappings with a `start` and, if wanted, an `end` and a `text`."""
+    """The same for mappings with a `start` and, if wanted, an `end`, `text` and `audience`."""
     source = "The list of steps"
     return _checked(_object_rows(rows, source), duration, source)
 
@@ -120,7 +122,8 @@ def _checked(rows: list[StepRow], duration: float, source: object) -> list[Given
                     f'the step starts at "{excerpt(next_row.start)}" but {other} {clash}; '
                     "change one of the times so that the steps do not overlap"
                 )
-        steps.append(GivenStep(start, limit if end is None else min(end, limit), row.text))
+        audience, text = audience_and_text(row)
+        steps.append(GivenStep(start, limit if end is None else min(end, limit), text, audience))
     return steps
 
 

@@ -1,66 +1,53 @@
-"""DynaStride: caption windows of frames, and stride further while nothing new happens."""
+"""DynaStride: caption windows of frames, stride further while nothing new happens, aggregate."""
 
 import asyncio
-import bisect
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from PIL import Image
 
-from stepnote.pipeline import stillness
-from stepnote.pipeline.english.words import action_verb, numbers, significant, verbs
-from stepnote.pipeline.job import Job
+from stepnote.pipeline.asking.replies import ask
+from stepnote.pipeline.pictures import stillness
+from stepnote.pipeline.pictures.frames import frames_at, sample_times, strip_of
 from stepnote.pipeline.ports import BadReply, Chat, Embedder, Floats, Footage
 from stepnote.pipeline.records import Span, Window
-from stepnote.pipeline.replies import ask
-from stepnote.settings.schema import Prompts, Windows
+from stepnote.pipeline.text.words import NEGATIONS, numbers, plain_verb, significant, verbs_of
+from stepnote.settings.schema import Prompts, Settings, Windows
 
 
-async def look(job: Job, span: Span, most_windows: int) -> list[Window]:
-    settings = job.settings
+@dataclass(frozen=True)
+class DynaStride:
+    footage: Footage
+    vlm: Chat
+    aggregator: Chat
+    embedder: Embedder
+    settings: Settings
+    title: str
 
-    async def describe(times: Sequence[float]) -> str:
-        frames = await frames_at(job.footage, times)
-        title = job.title or ""  # a derived title would feed the model its own guess
-        return await subcaption(job.models.vlm, frames, title, settings.windows, settings.prompts)
+    async def look(self, span: Span, most_windows: int) -> list[Window]:
+        windows, tuning = self.settings.windows, self.settings.tuning
+        return await select_windows(
+            sample_times(self.footage, span.start, span.end, windows, most_windows),
+            self.describe,
+            self.embedder,
+            windows,
+            keep_news=tuning.checks,
+            is_still=partial(stillness.is_still, self.footage) if tuning.skip_still else None,
+        )
 
-    def is_still(seen: float, times: Sequence[float]) -> bool:
-        before = stillness.sketch(job.footage.frame(seen))
-        sketches = (stillness.sketch(job.footage.frame(time)) for time in times)
-        return not any(stillness.differs(before, after) for after in sketches)
+    async def describe(self, times: Sequence[float]) -> str:
+        frames, settings = await frames_at(self.footage, times), self.settings
+        return await subcaption(self.vlm, frames, self.title, settings.windows, settings.prompts)
 
-    return await select_windows(
-        sample_times(job.footage, span.start, span.end, settings.windows, most_windows),
-        describe,
-        job.models.embedder,
-        settings.windows,
-        keep_news=settings.tuning.checks,
-        is_still=is_still if settings.tuning.skip_still else None,
-    )
+    async def aggregate(self, subcaptions: Sequence[str]) -> str:
+        fields = {"title": self.title, "subcaptions": subcaptions}
+        return (await ask(self.aggregator, self.settings.prompts.aggregate_picture, fields))["text"]
 
 
 def retained(windows: Sequence[Window]) -> list[str]:
     return [window.subcaption or "" for window in windows if window.kept]
-
-
-def sample_times(
-    footage: Footage, start: float, end: float, settings: Windows, most_windows: int
-) -> list[float]:
-    """The step's sampled frames, thinned evenly if they would fill too many windows."""
-    times = footage.times
-    inside = times[bisect.bisect_left(times, start) : bisect.bisect_left(times, end)]
-    if not settings.every_frames:
-        # From the middle of each interval: a step's first frame often shows the step before.
-        count = max(1, round((end - start) / settings.every_seconds))
-        return evenly(start, end, min(count, most_windows * settings.base_stride))
-    most = most_windows * settings.base_stride
-    if len(inside) > most:
-        return [inside[place * len(inside) // most] for place in range(most)]
-    return inside or evenly(start, end, 1)
-
-
-def evenly(start: float, end: float, count: int) -> list[float]:
-    return [start + (place + 0.5) * (end - start) / count for place in range(count)]
 
 
 async def select_windows(
@@ -112,21 +99,17 @@ async def select_windows(
 def _facts(subcaption: str) -> set[str]:
     """What an embedding hardly notices: the action's verb, a number, a negation."""
     action = subcaption.partition("|")[0]
-    named = (action_verb(word) for word in action.split())
-    verb = next((verb for verb in named if verb in verbs("concrete")), None)
-    negations = {"not", "no", "never", "without"}.intersection(significant(action))
-    return {*([verb] if verb else []), *numbers(action), *negations}
-
-
-async def frames_at(footage: Footage, times: Sequence[float]) -> list[Image.Image]:
-    return await asyncio.to_thread(lambda: [footage.frame(time) for time in times])
+    words = action.split()
+    doing = next((word for word in words if word.endswith("ing") and verbs_of(word)), None)
+    verbs = [plain_verb(word) for word in ([doing] if doing else words[:1]) if verbs_of(word)]
+    return {*verbs, *numbers(action), *NEGATIONS.intersection(significant(action))}
 
 
 async def subcaption(
     vlm: Chat, frames: Sequence[Image.Image], title: str, settings: Windows, prompts: Prompts
 ) -> str:
     """One window as "action | objects"."""
-    images = [_strip(frames, settings.frame_side)] if settings.layout == "strip" else frames
+    images = [strip_of(frames, settings.frame_side)] if settings.layout == "strip" else frames
     parts = await ask(vlm, prompts.subcaption, {"title": title}, images)
     if not parts.get("objects"):
         with suppress(BadReply):  # the action stands without them
@@ -134,10 +117,3 @@ async def subcaption(
     listed = parts.get("objects", "").rstrip(".").replace(" and ", ",").split(",")
     objects = dict.fromkeys(name.strip() for name in listed if name.strip())
     return f"{parts['action'].rstrip('.')} | {', '.join(objects)}"
-
-
-def _strip(frames: Sequence[Image.Image], side: int) -> Image.Image:
-    strip = Image.new("RGB", (side * len(frames), side))
-    for place, frame in enumerate(frames):
-        strip.paste(frame.resize((side, side)), (side * place, 0))
-    return strip

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 
 from PIL.Image import Image
 
+from stepnote.document import Note, Step
 from stepnote.knowledge.passage import Hit, Passage
 from stepnote.knowledge.query import NoteKind, Query
-from stepnote.pipeline.dynastride import evenly, frames_at
-from stepnote.pipeline.english.words import clipped
-from stepnote.pipeline.job import Job
-from stepnote.pipeline.ports import Chat, Retriever
-from stepnote.pipeline.prompts import Fields
-from stepnote.pipeline.records import Judgement, Span
-from stepnote.pipeline.replies import ask, odds_of_yes, side_by_side
-from stepnote.settings.schema import Clip, Settings
+from stepnote.pipeline.asking.prompts import Fields
+from stepnote.pipeline.asking.replies import ask, odds_of_yes, side_by_side
+from stepnote.pipeline.notes.sourcing import passage_source
+from stepnote.pipeline.pictures.frames import clip_times, frames_at
+from stepnote.pipeline.ports import Chat, Footage, Retriever
+from stepnote.pipeline.records import Judgement
+from stepnote.pipeline.text.words import clipped
+from stepnote.settings.schema import Settings
 
 _LONGEST_PASSAGE = 120  # words
 _LONGEST_LINE = 30
@@ -31,20 +32,6 @@ class Findings:
     judgements: list[Judgement] = field(default_factory=list)
 
 
-async def clip(job: Job, span: Span, most: int) -> list[Image]:
-    """Up to `most` frames of a step, at the rate at which ExpStar watches it."""
-    return await frames_at(job.footage, clip_times(span.start, span.end, job.settings.clip, most))
-
-
-def clip_times(start: float, end: float, settings: Clip, most: int) -> list[float]:
-    return evenly(start, end, min(max(1, round((end - start) / settings.every_seconds)), most))
-
-
-async def query_frames(job: Job, span: Span) -> list[Image]:
-    retrieval = job.settings.retrieval
-    return await clip(job, span, 0 if retrieval.query == "text" else retrieval.frames)
-
-
 @dataclass(frozen=True)
 class Commentator:
     """The ExpStar model, set before one step."""
@@ -57,6 +44,22 @@ class Commentator:
     frames: Sequence[Image] = ()
     instruction: str = ""
     narration: str = ""
+
+    async def comment(self, step: Step, query_frames: Sequence[Image]) -> Findings:
+        """The paper's inference from end to end, with no check on what it writes into `step`."""
+        step.procedure = procedure = await self.procedure()
+        mode, title = self.settings.retrieval.query, self.title
+        query = Query(f"{procedure} {title}", mode, None, title, procedure, query_frames)
+        findings = await self.consult(procedure, [query])
+        if findings.retrieved:
+            passages = [hit.passage for hit in findings.relevant[None]]
+            written = await self.notes(procedure, passages)
+            sources = [passage_source(passage, passage.text) for passage in passages]
+            step.principle, step.safety = (
+                Note(text=written[kind], sources=sources) if written[kind] else None
+                for kind in ("principle", "safety")
+            )
+        return findings
 
     async def procedure(self) -> str:
         prompt = self.settings.prompts.procedure
@@ -131,6 +134,16 @@ class Commentator:
     def _fields(self, **own: str | Sequence[str]) -> Fields:
         step = {"instruction": self.instruction, "narration": self.narration}
         return {"title": self.title, "history": self.history, **step, **own}
+
+
+async def clip(footage: Footage, step: Step, settings: Settings) -> list[Image]:
+    times = clip_times(step.start, step.end, settings.clip, settings.clip.most_frames)
+    return await frames_at(footage, times)
+
+
+async def query_frames(footage: Footage, step: Step, settings: Settings) -> list[Image]:
+    most = 0 if settings.retrieval.query == "text" else settings.retrieval.frames
+    return await frames_at(footage, clip_times(step.start, step.end, settings.clip, most))
 
 
 def history_line(instruction: str) -> str:

@@ -1,15 +1,14 @@
-"""Everything that one run of the pipeline is given."""
+"""Everything that one run of the pipeline is given. A stage gets only the parts that it needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stepnote.document import Transcript
-from stepnote.pipeline.ports import Footage, Models, ScreenText
+from stepnote.pipeline.asking.translating import Translator
+from stepnote.pipeline.dynastride import DynaStride
+from stepnote.pipeline.ports import Footage, Models, OnProgress, ScreenText
 from stepnote.pipeline.records import Span
 from stepnote.settings.schema import Settings
-
-# A stage's name, how much of it is done, and its total.
-OnProgress = Callable[[str, float, float], None]
 
 
 @dataclass(frozen=True)
@@ -26,3 +25,14 @@ class Job:
     notes: bool = True
     on_progress: OnProgress = lambda stage, done, total: None
     screen: ScreenText | None = None
+
+    @property
+    def dynastride(self) -> DynaStride:
+        models = self.models
+        title = self.title or ""  # a derived title would feed the model its own guess
+        return DynaStride(
+            self.footage, models.vlm, models.aggregator, models.embedder, self.settings, title
+        )
+
+    def translator(self, language: str) -> Translator:
+        return Translator(self.models.aggregator, self.settings.prompts.translate, language)

@@ -1,6 +1,6 @@
 """All that the pipeline knows of models and of the video."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -15,6 +15,8 @@ from stepnote.knowledge.query import Query
 from stepnote.media.lettering import Line
 
 Floats = NDArray[np.float32]
+# A stage's name, how much of it is done, and its total.
+OnProgress = Callable[[str, float, float], None]
 
 
 class BadReply(ModelError):
@@ -43,8 +45,9 @@ class Chat(Protocol):
         temperature: float,
         seed: int,
         constraint: str = "",
+        schema: Mapping[str, object] | None = None,
     ) -> Reply:
-        """An adapter that can holds the reply to the pattern `constraint`."""
+        """An adapter that can holds the reply to a JSON `schema`, or the pattern `constraint`."""
 
     async def choose(self, messages: Sequence[Message], options: Sequence[str]) -> list[float]:
         """The probability of each option as the reply. They sum to one.
@@ -65,6 +68,11 @@ class Embedder(Protocol):
     async def texts(self, texts: Sequence[str]) -> Floats: ...
 
     async def images(self, images: Sequence[Image]) -> Floats: ...
+
+
+class Reader(Protocol):
+    async def tag(self, words: Sequence[str]) -> Floats:
+        """The rows of `Tags`, for up to `MOST_WORDS` that follow one another."""
 
 
 class Retriever(Protocol):
@@ -110,4 +118,5 @@ class Models:
     embedder: Embedder
     retriever: Retriever
     speech: Speech
+    reader: Reader
     steps_at_once: int = 1

@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from stepnote.document import Cue, Notice, Step, Transcript
+from stepnote.document import Cue, Equipment, Notice, Step, Transcript
 from stepnote.errors import without_addresses
+from stepnote.pipeline.reading.clause import Clause
 
 
 class _Record(BaseModel):
@@ -44,12 +45,32 @@ class Span(BaseModel):
     start: float
     end: float
     label: str | None = None  # the user's own words for the step
+    audience: str = "everyone"
+
+
+class Draft(BaseModel):
+    """A step as a large model wrote it."""
+
+    kind: str = "action"
+    text: str
+    for_teacher: bool = False
+    flags: list[Notice] = []
+
+
+class Share(BaseModel):
+    """What is said in and around one step."""
+
+    clauses: list[Clause] = []
+    label: list[Clause] = []  # the user's own words for it
+    draft: Draft | None = None
 
 
 class Outlined(_Record):
     type: Literal["outlined"] = "outlined"
     title: str
     spans: list[Span]
+    shares: list[Share] = []  # one for each span
+    equipment: list[Equipment] = []
     is_procedure: bool
     is_narrated: bool = True
     warnings: list[Notice] = []
@@ -69,7 +90,8 @@ class Instructed(_Record):
     text: str | None = None
     flags: list[Notice] = []
     windows: list[Window] = []
-    doubted: list[int] = []  # the places in its narration of orders that a model doubts
+    for_teacher: bool = False
+    is_gap: bool = False  # nothing is done in it, which only its picture could tell
     rejected: str | None = None  # what the model wrote, if the checks refused it
 
     def fail(self, what: str, cause: object) -> None:
@@ -89,6 +111,8 @@ class Finished(_Record):
     index: int
     step: Step
     is_hazardous: bool = True
+    is_gap: bool = False
+    guess: str | None = None  # in English, if we found the step and only its picture tells of it
     retrieval_odds: float | None = None
     judgements: list[Judgement] = []
     seconds: float = 0

@@ -1,33 +1,32 @@
-"""Writes one step, checked or as published. A failed reply flags the step and ends nothing."""
+"""Writes one step, verified or as published. A failed reply flags the step and ends nothing."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from stepnote.document import Notice, Step
-from stepnote.pipeline import instructing, noting, published
-from stepnote.pipeline.english.words import clipped
+from stepnote.document import Step
+from stepnote.pipeline import expstar, instructing
+from stepnote.pipeline.asking.translating import translate_step
 from stepnote.pipeline.evidence import Evidence
 from stepnote.pipeline.job import Job
+from stepnote.pipeline.notes import noting
 from stepnote.pipeline.ports import BadReply
 from stepnote.pipeline.records import Finished, Instructed
-from stepnote.pipeline.translating import translate_step
-
-
-class _Method(NamedTuple):
-    instruct: Callable[[Job, Evidence, Instructed], Awaitable[None]]
-    annotate: Callable[[Job, Evidence, Sequence[str], Finished], Awaitable[None]]
-
-
-def _method(job: Job) -> _Method:
-    if job.settings.tuning.checks:
-        return _Method(instructing.instruct, noting.annotate)
-    return _Method(published.instruct, published.annotate)
+from stepnote.pipeline.verify import coverage, hazards, hearing
 
 
 async def instruct(job: Job, evidence: Evidence) -> Instructed:
     record = Instructed(index=evidence.index)
     try:
-        await _method(job).instruct(job, evidence, record)
+        if job.settings.tuning.checks:
+            await instructing.instruct(
+                evidence,
+                job.dynastride,
+                job.models.reader,
+                record,
+                notes=job.notes,
+                is_given=bool(job.steps),
+            )
+        else:
+            await instructing.as_published(evidence, job.dynastride, record)
     except BadReply as error:
         record.text = None
         record.fail("instruction", error)
@@ -39,34 +38,69 @@ async def instruct(job: Job, evidence: Evidence) -> Instructed:
 async def finish(
     job: Job, evidence: Evidence, instructed: Instructed, history: Sequence[str]
 ) -> Finished:
-    evidence = evidence.doubting(instructed.doubted)
     step = Step(
         id=f"s{evidence.index + 1}",
         kind=instructed.kind,
+        audience="teacher" if instructed.for_teacher else evidence.span.audience,
         start=evidence.span.start,
         end=evidence.span.end,
         instruction=instructed.text,
         flags=list(instructed.flags),
     )
     record = Finished(index=evidence.index, step=step, failed=instructed.failed)
-    if evidence.original is not None and not job.settings.tuning.trust_translation:
-        step.flags.insert(0, _translated(evidence.original))
+    record.is_gap = instructed.is_gap and not (instructed.failed or evidence.is_partly_unheard)
+    if record.is_gap:
+        return record
+    if not job.steps and any(flag.code == "picture_only" for flag in step.flags):
+        record.guess = step.instruction
+    is_doubtful = evidence.original is not None and not job.settings.tuning.trust_translation
+    if is_doubtful:
+        step.flags.insert(0, hearing.translated(evidence.original or ""))
     if evidence.is_partly_unheard:
-        message = "Some of what is said here could not be made out. Listen to this step."
-        step.flags.append(Notice(code="narration_missed", message=message))
+        step.flags.append(hearing.unheard())
+    if job.notes and not evidence.is_topic:
+        await _annotate(job, evidence, history, record, is_doubtful=is_doubtful)
+    if not (evidence.is_topic or is_doubtful):
+        notes = (note.text for note in (step.principle, step.safety) if note)
+        own = " ".join([step.instruction or "", *notes])
+        missed = coverage.uncovered(evidence.narration, own, evidence.elsewhere, evidence.listed)
+        step.flags += [flag for flag in missed if flag not in step.flags]
     try:
-        if job.notes and not evidence.is_topic:
-            await _method(job).annotate(job, evidence, history, record)
-    except BadReply as error:
-        record.fail("note", error)
-    try:
-        await translate_step(job, step)
+        await translate_step(job.translator(job.language), step)
     except BadReply as error:
         record.fail("translation", error)
     return record
 
 
-def _translated(original: str) -> Notice:
-    message = "This rests on a small model's translation, which often gets substances wrong."
-    said = f' The narrator says: "{clipped(original, 60)}"' if original else ""
-    return Notice(code="translated", message=message + said)
+async def _annotate(
+    job: Job, evidence: Evidence, history: Sequence[str], record: Finished, *, is_doubtful: bool
+) -> None:
+    step, models, settings = record.step, job.models, job.settings
+    checks = settings.tuning.checks
+    commentator = expstar.Commentator(
+        models.expstar,
+        models.retriever,
+        settings,
+        evidence.title,
+        history,
+        await expstar.clip(job.footage, step, settings),
+        instruction=step.instruction or "" if checks else "",
+        narration=noting.done_and_seen(evidence),
+    )
+    frames = await expstar.query_frames(job.footage, step, settings)
+    dangers = (
+        evidence.hazards
+        if evidence.text
+        else hazards.hazards(step.instruction or "", evidence.title)
+    )
+    record.is_hazardous = bool(dangers) or evidence.seems_risky or not checks
+    try:
+        if not checks:
+            findings = await commentator.comment(step, frames)
+            record.retrieval_odds, record.judgements = findings.retrieval_odds, findings.judgements
+        elif not is_doubtful and (evidence.text or settings.tuning.trust_picture):
+            await noting.add_notes(commentator, evidence, frames, models.embedder, record)
+    except BadReply as error:
+        record.fail("note", error)
+    if checks:
+        step.flags += hazards.unmet(step, dangers, seems_risky=evidence.seems_risky)

@@ -74,6 +74,7 @@ class Service(_Section):
 class EmbedderRole(Service):
     model: str
     image_model: str
+    reader: str = ""  # the folder that `stepnote train reader` wrote; empty for the shipped one
 
 
 class RetrieverRole(Service):
@@ -170,7 +171,6 @@ _SIGNATURES: dict[str, tuple[set[str], set[str]]] = {
     "retrieve": (_STEP, set()),
     "relevant": (_STEP | {"passage"}, set()),
     "notes": (_STEP | {"passages"}, {"principle", "safety"}),
-    "meant": ({"narration", "order"}, set()),
     "heading": ({"narration"}, {"text"}),
     "translate": ({"language", "text"}, {"text"}),
 }
@@ -185,7 +185,6 @@ class Prompts(_Section):
     retrieve: ChoicePrompt
     relevant: ChoicePrompt
     notes: WritePrompt
-    meant: ChoicePrompt
     heading: WritePrompt
     translate: WritePrompt
 
@@ -213,7 +212,6 @@ class Tuning(_Section):
     trust_translation: bool
     trust_picture: bool
     quote_notes: bool  # choose a passage's sentences, instead of writing from them
-    gist_threshold: float  # from which a sentence counts as chatter, or as taking an order back
     risk_threshold: float  # from which a step counts as hazardous, though it names no listed hazard
     safety_leeway: float  # off REL's threshold, since a missing note costs more than a spare one
     history: int

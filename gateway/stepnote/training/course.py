@@ -1,5 +1,6 @@
 """What the two phases of training share: the data, the folder, the held-out scores, the card."""
 
+import asyncio
 import json
 import logging
 import random
@@ -11,10 +12,11 @@ from typing import Any, NamedTuple
 
 from stepnote import hub
 from stepnote.backends.local_chat import LocalChat
+from stepnote.backends.local_reader import LocalReader
 from stepnote.backends.local_search import LocalEmbedder
 from stepnote.backends.worker import Worker
 from stepnote.errors import InputError
-from stepnote.pipeline.job import OnProgress
+from stepnote.pipeline.ports import OnProgress
 from stepnote.settings.adapter import Card, Thresholds, prompt_version
 from stepnote.settings.schema import Settings
 from stepnote.training import examining, thresholds
@@ -22,7 +24,7 @@ from stepnote.training.examining import Answers
 from stepnote.training.examples import Example
 from stepnote.training.intervals import Estimate
 from stepnote.training.recipe import Recipe
-from stepnote.training.scenes import Scene
+from stepnote.training.scenes import Scene, as_read
 from stepnote.training.sequences import require_conversation
 from stepnote.training.workshop import Workshop, fingerprint
 
@@ -46,6 +48,9 @@ class Course:
     ) -> None:
         require_conversation(settings)
         self.settings, self.recipe, self.on_progress = settings, recipe, on_progress
+        self._worker = Worker()
+        if settings.tuning.checks:
+            examples = asyncio.run(self._as_read(examples))
         self.training = [
             Scene(example, settings) for example in examples if not example.is_held_out
         ]
@@ -67,8 +72,14 @@ class Course:
             [settings.profile, settings.rewrite, settings.clip.model_dump()],
         )
         self.workshop = Workshop(folder, run)
-        self._worker = Worker()
         self.embedder = LocalEmbedder(settings.embedder, self._worker)
+
+    async def _as_read(self, examples: Sequence[Example]) -> list[Example]:
+        reader, read = LocalReader(self.settings.embedder.reader, self._worker), []
+        for done, example in enumerate(examples):
+            self.on_progress("Reading the narration", done, len(examples))
+            read.append(await as_read(example, reader))
+        return read
 
     def close(self) -> None:
         self._worker.close()

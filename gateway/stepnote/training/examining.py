@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import TypedDict
 
 from stepnote.pipeline import expstar
+from stepnote.pipeline.asking.replies import ask, odds_of_yes
 from stepnote.pipeline.ports import BadReply, Chat, Embedder
-from stepnote.pipeline.replies import ask, odds_of_yes
 from stepnote.training import intervals
 from stepnote.training.intervals import Estimate
 from stepnote.training.preferences import Question

@@ -23,7 +23,7 @@ from stepnote.backends.chat_format import ChatFormat
 from stepnote.backends.torch_engine import load_model
 from stepnote.devices import has_cuda, number_type
 from stepnote.errors import ModelError
-from stepnote.pipeline.job import OnProgress
+from stepnote.pipeline.ports import OnProgress
 from stepnote.training.curve import write_curve
 from stepnote.training.encoding import Encoder
 from stepnote.training.recipe import Recipe

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stepnote.knowledge.passage import Passage
-from stepnote.pipeline import checks, expstar
-from stepnote.pipeline.english.words import content
+from stepnote.pipeline import expstar
 from stepnote.pipeline.ports import Embedder, Message
+from stepnote.pipeline.text.words import content
+from stepnote.pipeline.verify import notes as checks
 from stepnote.training.scenes import Scene
 from stepnote.training.sequences import notes_from, read_notes, sections
 

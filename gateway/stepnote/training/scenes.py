@@ -2,29 +2,28 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from PIL.Image import Image
 
 from stepnote.backends.sizing import with_fitted_images
-from stepnote.document import Cue
 from stepnote.knowledge.passage import Passage
 from stepnote.knowledge.query import NoteKind
 from stepnote.media.decode import decode
-from stepnote.pipeline import checks, expstar, sourcing
-from stepnote.pipeline.english.narration import read_narration
-from stepnote.pipeline.english.sentences import timed_sentences
-from stepnote.pipeline.evidence import done_and_seen
-from stepnote.pipeline.ports import Embedder, Message
-from stepnote.pipeline.prompts import Fields, render
+from stepnote.pipeline import expstar
+from stepnote.pipeline.asking.prompts import Fields, render
+from stepnote.pipeline.notes import sourcing
+from stepnote.pipeline.notes.noting import account_of
+from stepnote.pipeline.pictures.frames import clip_times
+from stepnote.pipeline.ports import Embedder, Message, Reader
+from stepnote.pipeline.reading.clauses import read_text
+from stepnote.pipeline.verify import notes as checks
 from stepnote.settings.schema import Clip, Prompt, Settings
 from stepnote.training.examples import Example
 
 KINDS: tuple[NoteKind, ...] = ("principle", "safety")
-
-_WORDS_A_SECOND = 2.5
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,13 @@ class Scene:
     def relevant(self) -> list[Passage]:
         return [scored.passage for scored in self.example.passages if scored.is_relevant]
 
-    @cached_property
+    @property
     def procedure(self) -> str:
         """The label's, unless the pipeline would put the narration in its place."""
-        written = self.example.commentary.procedure
-        if not (self.is_checked and self._said):
+        written, said = self.example.commentary.procedure, self.example.narration
+        if not (self.is_checked and said):
             return written
-        is_kept = self.settings.rewrite and checks.says_the_same(written, self._said)
-        return written if is_kept else " ".join(self._said)
+        return written if self.settings.rewrite and checks.retells(written, said) else said
 
     def fields(self, **own: str | Sequence[str]) -> Fields:
         example, kept = self.example, self.settings.tuning.history
@@ -55,7 +53,7 @@ class Scene:
             "title": example.title,
             "history": [expstar.history_line(line) for line in example.history[-kept:] if kept],
             "instruction": example.instruction,
-            "narration": " ".join(self._said),
+            "narration": example.narration,
             "procedure": self.procedure,
             **own,
         }
@@ -80,11 +78,10 @@ class Scene:
         is_supported = bool(evidence) and not checks.unsupported(note, evidence)
         return is_supported and checks.keeps_to(note, f"{evidence} {self.procedure}")
 
-    @cached_property
-    def _said(self) -> list[str]:
-        words = self.example.narration
-        spoken = Cue(start=0, end=1 + len(words.split()) / _WORDS_A_SECOND, text=words)
-        return done_and_seen(read_narration(timed_sentences([spoken]))) if words else []
+
+async def as_read(example: Example, reader: Reader) -> Example:
+    """With its narration as the pipeline gives it to ExpStar."""
+    return replace(example, narration=account_of(await read_text(example.narration, reader)))
 
 
 @lru_cache(maxsize=8)
@@ -98,5 +95,5 @@ def _frames(clip: Path, settings: Clip, side: int) -> Sequence[Image]:
             audio=False,
             on_progress=lambda seconds: None,
         )
-        times = expstar.clip_times(0, recording.duration, settings, settings.most_frames)
+        times = clip_times(0, recording.duration, settings, settings.most_frames)
         return tuple(map(recording.frame, times))

@@ -10,8 +10,8 @@ from stepnote.errors import InputError
 from stepnote.knowledge.passage import Passage
 from stepnote.knowledge.query import NoteKind
 from stepnote.pipeline import expstar
+from stepnote.pipeline.asking.prompts import Fields, neutralised
 from stepnote.pipeline.ports import Embedder, Message
-from stepnote.pipeline.prompts import Fields, neutralised
 from stepnote.settings.schema import Prompt, Settings, WritePrompt
 from stepnote.training.examples import Scored
 from stepnote.training.scenes import KINDS, Scene

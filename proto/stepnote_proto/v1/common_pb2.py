@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1estepnote_proto/v1/common.proto\x12\x0bstepnote.v1\";\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x12\n\ndimensions\x18\x03 \x01(\r\"k\n\x06Limits\x12\x15\n\rmessage_bytes\x18\x01 \x01(\r\x12\r\n\x05texts\x18\x02 \x01(\r\x12\x17\n\x0ftext_characters\x18\x03 \x01(\r\x12\x0e\n\x06\x66rames\x18\x04 \x01(\r\x12\x12\n\nframe_side\x18\x05 \x01(\r\"8\n\x06Timing\x12\x15\n\rqueue_seconds\x18\x01 \x01(\x02\x12\x17\n\x0f\x63ompute_seconds\x18\x02 \x01(\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1estepnote_proto/v1/common.proto\x12\x0bstepnote.v1\";\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x12\n\ndimensions\x18\x03 \x01(\r\"\x93\x01\n\x06Limits\x12\x15\n\rmessage_bytes\x18\x01 \x01(\r\x12\r\n\x05texts\x18\x02 \x01(\r\x12\x17\n\x0ftext_characters\x18\x03 \x01(\r\x12\x0e\n\x06\x66rames\x18\x04 \x01(\r\x12\x12\n\nframe_side\x18\x05 \x01(\r\x12\r\n\x05words\x18\x06 \x01(\r\x12\x17\n\x0fword_characters\x18\x07 \x01(\r\"8\n\x06Timing\x12\x15\n\rqueue_seconds\x18\x01 \x01(\x02\x12\x17\n\x0f\x63ompute_seconds\x18\x02 \x01(\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,8 +33,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MODEL']._serialized_start=47
   _globals['_MODEL']._serialized_end=106
-  _globals['_LIMITS']._serialized_start=108
-  _globals['_LIMITS']._serialized_end=215
-  _globals['_TIMING']._serialized_start=217
-  _globals['_TIMING']._serialized_end=273
+  _globals['_LIMITS']._serialized_start=109
+  _globals['_LIMITS']._serialized_end=256
+  _globals['_TIMING']._serialized_start=258
+  _globals['_TIMING']._serialized_end=314
 # @@protoc_insertion_point(module_scope)

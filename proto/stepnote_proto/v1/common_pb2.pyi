@@ -63,12 +63,17 @@ class Limits(_message.Message):
     TEXT_CHARACTERS_FIELD_NUMBER: _builtins.int
     FRAMES_FIELD_NUMBER: _builtins.int
     FRAME_SIDE_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    WORD_CHARACTERS_FIELD_NUMBER: _builtins.int
     message_bytes: _builtins.int
     texts: _builtins.int
     text_characters: _builtins.int
     frames: _builtins.int
     frame_side: _builtins.int
     """The longer side of a frame, in pixels."""
+    words: _builtins.int
+    """In one window of the reader."""
+    word_characters: _builtins.int
     def __init__(
         self,
         *,
@@ -77,10 +82,12 @@ class Limits(_message.Message):
         text_characters: _builtins.int = ...,
         frames: _builtins.int = ...,
         frame_side: _builtins.int = ...,
+        words: _builtins.int = ...,
+        word_characters: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame_side", b"frame_side", "frames", b"frames", "message_bytes", b"message_bytes", "text_characters", b"text_characters", "texts", b"texts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame_side", b"frame_side", "frames", b"frames", "message_bytes", b"message_bytes", "text_characters", b"text_characters", "texts", b"texts", "word_characters", b"word_characters", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -41,22 +41,30 @@ class EmbedderInfoResponse(_message.Message):
     TEXT_MODEL_FIELD_NUMBER: _builtins.int
     IMAGE_MODEL_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
+    READER_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def text_model(self) -> _common_pb2.Model: ...
     @_builtins.property
     def image_model(self) -> _common_pb2.Model: ...
     @_builtins.property
     def limits(self) -> _common_pb2.Limits: ...
+    @_builtins.property
+    def reader(self) -> _common_pb2.Model:
+        """Its name changes with its weights, and its revision is its base model's.
+        Absent from a release that has no TagWords.
+        """
+
     def __init__(
         self,
         *,
         text_model: _common_pb2.Model | None = ...,
         image_model: _common_pb2.Model | None = ...,
         limits: _common_pb2.Limits | None = ...,
+        reader: _common_pb2.Model | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["image_model", b"image_model", "limits", b"limits", "text_model", b"text_model"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["image_model", b"image_model", "limits", b"limits", "reader", b"reader", "text_model", b"text_model"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["image_model", b"image_model", "limits", b"limits", "text_model", b"text_model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["image_model", b"image_model", "limits", b"limits", "reader", b"reader", "text_model", b"text_model"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -131,3 +139,57 @@ class EmbedResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EmbedResponse: _TypeAlias = EmbedResponse  # noqa: Y015
+
+@_typing.final
+class TagWordsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """One window, of words that follow one another. One that begins a cue starts with "| "."""
+
+    def __init__(
+        self,
+        *,
+        words: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TagWordsRequest: _TypeAlias = TagWordsRequest  # noqa: Y015
+
+@_typing.final
+class TagWordsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ODDS_FIELD_NUMBER: _builtins.int
+    READER_FIELD_NUMBER: _builtins.int
+    TIMING_FIELD_NUMBER: _builtins.int
+    odds: _builtins.bytes
+    """One row for each word, in order, of `reader.dimensions` little-endian 32-bit floats: the
+    probability of each answer to each question of stepnote.reader.tags.
+    """
+    @_builtins.property
+    def reader(self) -> _common_pb2.Model:
+        """In every reply, so that a caller notices a restart with another reader."""
+
+    @_builtins.property
+    def timing(self) -> _common_pb2.Timing: ...
+    def __init__(
+        self,
+        *,
+        odds: _builtins.bytes = ...,
+        reader: _common_pb2.Model | None = ...,
+        timing: _common_pb2.Timing | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["reader", b"reader", "timing", b"timing"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["odds", b"odds", "reader", b"reader", "timing", b"timing"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TagWordsResponse: _TypeAlias = TagWordsResponse  # noqa: Y015

@@ -27,6 +27,7 @@ if _version_not_supported:
 
 class EmbedderStub:
     """Turns texts and frames into unit vectors. The two kinds are not comparable with each other.
+    It also holds the reader, which tags the words of a narration.
     """
 
     def __init__(self, channel):
@@ -50,10 +51,16 @@ class EmbedderStub:
                 request_serializer=stepnote__proto_dot_v1_dot_embedder__pb2.EmbedFramesRequest.SerializeToString,
                 response_deserializer=stepnote__proto_dot_v1_dot_embedder__pb2.EmbedResponse.FromString,
                 _registered_method=True)
+        self.TagWords = channel.unary_unary(
+                '/stepnote.v1.Embedder/TagWords',
+                request_serializer=stepnote__proto_dot_v1_dot_embedder__pb2.TagWordsRequest.SerializeToString,
+                response_deserializer=stepnote__proto_dot_v1_dot_embedder__pb2.TagWordsResponse.FromString,
+                _registered_method=True)
 
 
 class EmbedderServicer:
     """Turns texts and frames into unit vectors. The two kinds are not comparable with each other.
+    It also holds the reader, which tags the words of a narration.
     """
 
     def Info(self, request, context):
@@ -69,6 +76,12 @@ class EmbedderServicer:
         raise NotImplementedError('Method not implemented!')
 
     def EmbedFrames(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TagWords(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -92,6 +105,11 @@ def add_EmbedderServicer_to_server(servicer, server):
                     request_deserializer=stepnote__proto_dot_v1_dot_embedder__pb2.EmbedFramesRequest.FromString,
                     response_serializer=stepnote__proto_dot_v1_dot_embedder__pb2.EmbedResponse.SerializeToString,
             ),
+            'TagWords': grpc.unary_unary_rpc_method_handler(
+                    servicer.TagWords,
+                    request_deserializer=stepnote__proto_dot_v1_dot_embedder__pb2.TagWordsRequest.FromString,
+                    response_serializer=stepnote__proto_dot_v1_dot_embedder__pb2.TagWordsResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'stepnote.v1.Embedder', rpc_method_handlers)
@@ -102,6 +120,7 @@ def add_EmbedderServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class Embedder:
     """Turns texts and frames into unit vectors. The two kinds are not comparable with each other.
+    It also holds the reader, which tags the words of a narration.
     """
 
     @staticmethod
@@ -175,6 +194,33 @@ class Embedder:
             '/stepnote.v1.Embedder/EmbedFrames',
             stepnote__proto_dot_v1_dot_embedder__pb2.EmbedFramesRequest.SerializeToString,
             stepnote__proto_dot_v1_dot_embedder__pb2.EmbedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TagWords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stepnote.v1.Embedder/TagWords',
+            stepnote__proto_dot_v1_dot_embedder__pb2.TagWordsRequest.SerializeToString,
+            stepnote__proto_dot_v1_dot_embedder__pb2.TagWordsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class EmbedderStub:
-    """Turns texts and frames into unit vectors. The two kinds are not comparable with each other."""
+    """Turns texts and frames into unit vectors. The two kinds are not comparable with each other.
+    It also holds the reader, which tags the words of a narration.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -36,18 +38,24 @@ class EmbedderStub:
     Info: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.EmbedderInfoRequest, _embedder_pb2.EmbedderInfoResponse]
     EmbedTexts: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.EmbedTextsRequest, _embedder_pb2.EmbedResponse]
     EmbedFrames: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.EmbedFramesRequest, _embedder_pb2.EmbedResponse]
+    TagWords: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.TagWordsRequest, _embedder_pb2.TagWordsResponse]
 
 @_typing.type_check_only
 class EmbedderAsyncStub(EmbedderStub):
-    """Turns texts and frames into unit vectors. The two kinds are not comparable with each other."""
+    """Turns texts and frames into unit vectors. The two kinds are not comparable with each other.
+    It also holds the reader, which tags the words of a narration.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Info: _aio.UnaryUnaryMultiCallable[_embedder_pb2.EmbedderInfoRequest, _embedder_pb2.EmbedderInfoResponse]  # type: ignore[assignment]
     EmbedTexts: _aio.UnaryUnaryMultiCallable[_embedder_pb2.EmbedTextsRequest, _embedder_pb2.EmbedResponse]  # type: ignore[assignment]
     EmbedFrames: _aio.UnaryUnaryMultiCallable[_embedder_pb2.EmbedFramesRequest, _embedder_pb2.EmbedResponse]  # type: ignore[assignment]
+    TagWords: _aio.UnaryUnaryMultiCallable[_embedder_pb2.TagWordsRequest, _embedder_pb2.TagWordsResponse]  # type: ignore[assignment]
 
 class EmbedderServicer(metaclass=_abc_1.ABCMeta):
-    """Turns texts and frames into unit vectors. The two kinds are not comparable with each other."""
+    """Turns texts and frames into unit vectors. The two kinds are not comparable with each other.
+    It also holds the reader, which tags the words of a narration.
+    """
 
     @_abc_1.abstractmethod
     def Info(
@@ -69,5 +77,12 @@ class EmbedderServicer(metaclass=_abc_1.ABCMeta):
         request: _embedder_pb2.EmbedFramesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_embedder_pb2.EmbedResponse, _abc.Awaitable[_embedder_pb2.EmbedResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def TagWords(
+        self,
+        request: _embedder_pb2.TagWordsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_embedder_pb2.TagWordsResponse, _abc.Awaitable[_embedder_pb2.TagWordsResponse]]: ...
 
 def add_EmbedderServicer_to_server(servicer: EmbedderServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,4 +1,4 @@
-"""The Embedder contract, on a text encoder and a frame encoder with a queue each."""
+"""The Embedder contract, on a text encoder, a frame encoder and a reader, with a queue each."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -14,7 +14,7 @@ from stepnote_proto.v1.common_pb2 import Model, Timing
 from stepnote_proto.v1.embedder_pb2_grpc import EmbedderServicer, add_EmbedderServicer_to_server
 from stepnote_services.batching import Batcher
 from stepnote_services.identity import identify
-from stepnote_services.limits import LIMITS, check_frames, check_texts, decode_frame
+from stepnote_services.limits import LIMITS, check_frames, check_texts, check_words, decode_frame
 
 Vector = NDArray[np.float32]
 
@@ -29,11 +29,23 @@ class ImageEncoder(Protocol):
     def encode(self, images: Sequence[Image.Image]) -> NDArray[np.float32]: ...
 
 
+class WordTagger(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def base_model(self) -> str: ...
+
+    def tag(self, words: Sequence[str]) -> NDArray[np.float32]: ...
+
+
 class Embedder(EmbedderServicer):
     full_name = messages.DESCRIPTOR.services_by_name["Embedder"].full_name
 
-    def __init__(self, sentences: TextEncoder, frames: ImageEncoder, *, queue: int) -> None:
-        self._sentences, self._frames = sentences, frames
+    def __init__(
+        self, sentences: TextEncoder, frames: ImageEncoder, reader: WordTagger, *, queue: int
+    ) -> None:
+        self._sentences, self._frames, self._reader = sentences, frames, reader
         self._info = messages.EmbedderInfoResponse()
         self._text_queue = Batcher[str, Vector](
             "texts",
@@ -49,13 +61,21 @@ class Embedder(EmbedderServicer):
             capacity=queue,
             budget=_FRAMES_A_BATCH,
         )
+        # One window at a time, so that its tags do not depend on who else is calling.
+        self._word_queue = Batcher[Sequence[str], NDArray[np.float32]](
+            "words", lambda windows: [reader.tag(words) for words in windows], capacity=queue
+        )
 
     def load(self) -> None:
         [text] = self._sentences.encode(["Warm up."])
         [frame] = self._frames.encode([Image.new("RGB", (64, 64))])
+        [odds, _] = self._reader.tag(["Warm", "up."])
+        reader = identify(self._reader.base_model, len(odds))
+        reader.name = self._reader.name
         self._info = messages.EmbedderInfoResponse(
             text_model=identify(self._sentences.name, len(text)),
             image_model=identify(self._frames.name, len(frame)),
+            reader=reader,
             limits=LIMITS,
         )
 
@@ -79,6 +99,14 @@ class Embedder(EmbedderServicer):
         check_frames(request.jpegs)
         return _reply(self._info.image_model, *await self._frame_queue.submit(request.jpegs))
 
+    async def TagWords(
+        self, request: messages.TagWordsRequest, context: object
+    ) -> messages.TagWordsResponse:
+        check_words(request.words)
+        tagged, timing = await self._word_queue.submit([request.words] if request.words else [])
+        reader = self._info.reader
+        return messages.TagWordsResponse(odds=_packed(reader, tagged), reader=reader, timing=timing)
+
 
 def _tokens(text: str) -> int:
     """Roughly: the tokeniser belongs to the model's thread. Bytes allow for dense scripts."""
@@ -86,7 +114,11 @@ def _tokens(text: str) -> int:
 
 
 def _reply(model: Model, rows: Sequence[Vector], timing: Timing) -> messages.EmbedResponse:
+    return messages.EmbedResponse(vectors=_packed(model, rows), model=model, timing=timing)
+
+
+def _packed(model: Model, rows: Sequence[Vector]) -> bytes:
     vectors = np.array(rows, "<f4")
     if not np.isfinite(vectors).all():
         raise ValueError(f"{model.name} gave a vector that is not finite")
-    return messages.EmbedResponse(vectors=vectors.tobytes(), model=model, timing=timing)
+    return vectors.tobytes()

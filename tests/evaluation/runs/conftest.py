@@ -28,7 +28,7 @@ class Bench:
 
     def __call__(self, *arguments, data="data", metrics="bleu4"):
         before = len(self.server.requests)
-        status = main(["eval", data, "--metrics", metrics, *arguments])
+        status = main(["eval", data, *(["--metrics", metrics] if metrics else []), *arguments])
         out, err = self._capsys.readouterr()
         return SimpleNamespace(status=status, out=out, err=err, sent=self.server.requests[before:])
 

@@ -83,8 +83,10 @@ def test_an_outage_ends_the_run_and_the_next_one_resumes(bench):
 
 @pytest.mark.parametrize("answer", [failure(400), completion("")], ids=["refused", "empty"])
 def test_a_failed_call_costs_one_step_and_is_not_kept(bench, answer):
-    bench.add("talk")
-    bench.server.respond = lambda r: answer if r.question["narration"] == lesson.LINES[2] else None
+    # Silent, since a narrated step falls back on the narrator's own words.
+    for name in "ab":
+        bench.add(name, narrated=False, steps=[{"start": 0, "end": 2, "text": "Hold the cup."}])
+    bench.server.respond = lambda r: answer if r.question["title"] == "About b" else None
     assert figures(bench.report("--transcripts"))["failed_steps"]["count"] == 1
     bench.server.respond = lambda request: None
     assert figures(bench.report("--transcripts"))["failed_steps"]["count"] == 0
@@ -171,7 +173,7 @@ def test_the_baselines(bench):
     assert asked(result, "procedure")[0].question["instruction"] == "Hold the cup."
     assert asked(result, "notes")
 
-    systems = ("--system", "equal-steps", "--system", "outline")
+    systems = ("--system", "equal-steps", "--system", "outline,rewrite=false")
     result = bench("--transcripts", "--steps", "found", *systems)
     assert (result.status, result.sent) == (0, [])
     spans = [row["prediction_span"] for row in bench.rows("equal-steps.found.seed0")]

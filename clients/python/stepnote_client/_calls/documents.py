@@ -143,6 +143,9 @@ def _editable(document: Document) -> dict[str, Any]:
     """Without what the server sets on a save, such as the credit for a rewritten note."""
     content = document.to_dict()
     del content["approval"], content["duration"], content["run"]
+    ids = {step["id"] for step in content["steps"]}
+    for item in content["equipment"]:
+        item["steps"] = [step_id for step_id in item["steps"] if step_id in ids]
     for step in content["steps"]:
         for note in (step[name] for name in ("principle", "safety") if step[name]):
             note["sources"] = [source for source in note["sources"] if source["kind"] != "person"]

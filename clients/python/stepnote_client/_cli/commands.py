@@ -26,7 +26,7 @@ def submit(client: Client, console: Console, options: Namespace) -> None:
     for item in send_all(client, console, options, sources):
         items.append(item)
         if not waits:
-            show(console, item)
+            show(console, _with_steps(client, console, item))
         elif not item.done:
             console.tell(f"{item.id} is {item.status}: {_label(item)}")
     if not waits:
@@ -34,7 +34,7 @@ def submit(client: Client, console: Console, options: Namespace) -> None:
             console.fail(f"Failed rows: {failed:,}. `status` with the batch's id says why.", 2)
         return
     for item, files in _Results(client, console, options, waits).collect(items):
-        show(console, item)
+        show(console, _with_steps(client, console, item))
         for path in files.values():
             console.tell(f"Wrote {path}")
 
@@ -45,7 +45,7 @@ def status(client: Client, console: Console, options: Namespace) -> None:
             unsent = {"id": None, "status": "unsent", "custom_id": item.custom_id}
             console.result(unsent, "-", "unsent", item.custom_id)
             continue
-        show(console, item)
+        show(console, _with_steps(client, console, item))
         if isinstance(item, Batch) and item.counts.get("failed"):
             for job in reversed(list(client.jobs(batch=item, status="failed"))):
                 show(console, job)
@@ -64,6 +64,14 @@ def fetch(client: Client, console: Console, options: Namespace) -> None:
             for format, path in files.items():
                 row = {"id": job.id, "custom_id": job.custom_id, "format": format}
                 console.result(row | {"path": str(path)}, str(path))
+
+
+def _with_steps(client: Client, console: Console, item: Job | Batch) -> Job | Batch:
+    """A listed job has none, and its line names the teacher's. A batch has too many rows to ask."""
+    if isinstance(item, Job) and item.revision and item.steps is None and not item.batch_id:
+        with console.alone(name_of(item)):
+            return client.job(item)
+    return item
 
 
 def _label(item: Job | Batch) -> str:

@@ -24,11 +24,18 @@ def detail(item: Job | Batch) -> str:
     if item.waiting:
         return item.waiting.message
     if item.revision:
-        return f"{'approved' if item.approval else 'draft'}, revision {item.revision}"
+        standing = f"{'approved' if item.approval else 'draft'}, revision {item.revision}"
+        return standing + _teacher_steps(item)
     if item.done or not (progress := item.progress):
         return ""
     steps = f", {progress.steps_done} of {progress.steps_total} steps"
     return f"{progress.stage} {progress.fraction:.0%}{steps if progress.steps_total else ''}"
+
+
+def _teacher_steps(job: Job) -> str:
+    numbers = [str(number) for number, step in enumerate(job.steps or [], 1) if step.teacher_only]
+    noun = "step" if len(numbers) == 1 else "steps"
+    return f"; teacher only: {noun} {', '.join(numbers)}" if numbers else ""
 
 
 def _duration(seconds: int) -> str:

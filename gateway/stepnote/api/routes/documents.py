@@ -88,7 +88,10 @@ def put_document(
     response: Response,
     document: Annotated[Document, Body(openapi_examples=examples.DOCUMENT)],
 ) -> Document:
-    """Saves a draft as the next revision. `approval`, `duration` and `run` cannot be set."""
+    """Saves a draft as the next revision. `approval`, `duration` and `run` cannot be set.
+
+    A step with no `audience` keeps the one that it has, and so does a document with no `equipment`.
+    """
     saved, number = editing.edit(
         stores, caller.tenant, job_id, document, seen=seen, author=caller.name
     )

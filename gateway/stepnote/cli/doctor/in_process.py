@@ -5,17 +5,20 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from stepnote import hub
+from stepnote.backends.reader_folder import VARIABLE, opening
 from stepnote.cli.doctor import machine
 from stepnote.cli.doctor.check import Check
+from stepnote.errors import ModelError
 from stepnote.knowledge.towers import OPEN_CLIP_PREFIX
+from stepnote.reader.card import read_card
 from stepnote.settings import cache_folder
 from stepnote.settings.schema import Settings
 
 _TORCH = {"torch": "torch", "sentence_transformers": "sentence-transformers"}
 _LARGE = {"vlm", "aggregator", "expstar", "speech"}
-_DISK_FOR_MODELS = 10 * machine.GB
+_DISK_FOR_MODELS = 11 * machine.GB
 _DISK_FOR_RUNS = 1 * machine.GB
-_VARIABLES = {"frames": "STEPNOTE_EMBEDDER__IMAGE_MODEL"}
+_VARIABLES = {"frames": "STEPNOTE_EMBEDDER__IMAGE_MODEL", "reader": VARIABLE}
 _OPEN_CLIP_FOLDER = f"{OPEN_CLIP_PREFIX}local-dir:"
 _ASK_OPEN_CLIP = "import sys, open_clip; print(bool(open_clip.get_pretrained_cfg(*sys.argv[1:])))"
 
@@ -27,10 +30,16 @@ def checks(settings: Settings, roles: Sequence[str]) -> Iterator[Check]:
     if "embedder" in roles:
         models["frames"] = settings.embedder.image_model
     has_torch = find_spec("torch") is not None
+    if "embedder" in roles and settings.tuning.checks and has_torch:
+        try:
+            with opening(settings.embedder.reader) as folder:
+                models["reader"] = read_card(folder).base_model
+        except ModelError as error:
+            yield Check("FAIL", "reader", str(error))
     if not models:
         yield Check("ok", "torch", "not needed while the models have servers")
     elif has_torch:
-        yield from machine.libraries(_TORCH)
+        yield from machine.libraries(_TORCH | ({"peft": "peft"} if "reader" in models else {}))
     if has_torch:
         yield from (_model(name, model) for name, model in models.items())
     else:

@@ -46,8 +46,10 @@ async def _tried(name: str, settings: Settings, backends: Backends) -> Check:
     )
     try:
         async with asyncio.timeout(_TO_SHOW_LIFE):
-            await backends.check([name])
-            holds = await backends.describe(name) if name in _GRPC else role.model
+            parts = [name, "reader"] if name == "embedder" and settings.tuning.checks else [name]
+            await backends.check(parts)
+            described = [await backends.describe(part) for part in parts if name in _GRPC]
+            holds = ", ".join(described) or role.model
         silence = (
             f"{role.url} is up, but did not finish a tiny request in {_TO_COMPUTE} s; "
             "read its log, or give it less work."
@@ -76,6 +78,8 @@ async def _requests(name: str, settings: Settings, backends: Backends) -> list[s
     elif name == "embedder":
         await models.embedder.texts([_QUESTION])
         await models.embedder.images([frame])
+        if settings.tuning.checks:
+            await models.reader.tag(_QUESTION.split())
     elif name == "retriever":
         query = Query(_QUESTION, settings.retrieval.query, title=_QUESTION, frames=[frame])
         if not await models.retriever.search(query, 1):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from stepnote import hub
 from stepnote.annotator.wiring import Backends, adapter_name, release_early, role_named
+from stepnote.backends.local_reader import LocalReader
 from stepnote.evaluation.cache.ports import (
     CachedChat,
     CachedEmbedder,
@@ -13,13 +14,15 @@ from stepnote.evaluation.cache.ports import (
     CachedSpeech,
     Memory,
 )
+from stepnote.evaluation.cache.reader import CachedReader
 from stepnote.evaluation.cache.store import Store, code_of, key_of
 from stepnote.knowledge.base import KnowledgeBase
 from stepnote.knowledge.starter_base import starter_fingerprint
 from stepnote.settings.schema import Settings
 
 _BACKENDS, _KNOWLEDGE = "stepnote.backends", "stepnote.knowledge"
-_LOCAL_CHAT = ("local_chat", "chat_format", "sizing", "onnx_engine", "onnx_export", "torch_engine")
+_ENGINES = ("architecture", "onnx_engine", "onnx_export", "torch_engine")
+_LOCAL_CHAT = ("local_chat", "chat_format", "guide", "sizing", *_ENGINES)
 _SEARCH = ("library", "base", "index", "ivf", "store", "passage", "chunking", "image_text")
 
 
@@ -42,6 +45,7 @@ class CachedBackends(Backends):
             embedder=CachedEmbedder(plain.embedder, memory),
             retriever=CachedRetriever(plain.retriever, memory),
             speech=CachedSpeech(plain.speech, memory),
+            reader=CachedReader(plain.reader, memory),
         )
 
     async def check(self, roles: Sequence[str]) -> dict[str, str]:
@@ -72,6 +76,12 @@ class CachedBackends(Backends):
                 return [(await self.check([name]))[name], searched]
             text_model = await self._identify("embedder")
             return [text_model, self._searcher.image_model, searched, code_of(_KNOWLEDGE, *_SEARCH)]
+        if name == "reader":
+            fitting = code_of(_BACKENDS, "reader_words")
+            if not isinstance(self._tagger, LocalReader):
+                return [(await self.check([name]))[name], fitting]
+            tagging = code_of("stepnote.reader", "network", "tagger", "tags")
+            return [await asyncio.to_thread(self._tagger.prepare), fitting, tagging]
         if name in ("embedder", "frames") and role.url:
             return [role.model, (await self.check(["embedder"]))["embedder"]]
         if role.url:

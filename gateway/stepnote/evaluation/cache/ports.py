@@ -1,8 +1,9 @@
 """The pipeline's ports, answered from the store where possible. An error is never kept."""
 
 import hashlib
+import json
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -74,12 +75,15 @@ class CachedChat:
         temperature: float,
         seed: int,
         constraint: str = "",
+        schema: Mapping[str, object] | None = None,
     ) -> Reply:
         # No seed changes a greedy reply, so all seeds share it.
         seed += self.memory.seed * _ATTEMPTS_A_SEED if temperature else 0
+        # As text, since keys are sorted, and the order of properties shapes a reply.
+        form = json.dumps(schema, default=dict)
         return await self.memory.recall(
             self.role,
-            ["write", messages, max_tokens, temperature, seed, constraint],
+            ["write", messages, max_tokens, temperature, seed, constraint, form],
             _REPLY,
             lambda: self.chat.write(
                 messages,
@@ -87,6 +91,7 @@ class CachedChat:
                 temperature=temperature,
                 seed=seed,
                 constraint=constraint,
+                schema=schema,
             ),
             _has_words,
         )

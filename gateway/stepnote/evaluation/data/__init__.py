@@ -14,7 +14,7 @@ def read_dataset(data: Path, *, videos: Path | None = None, subset: str | None =
         raise InputError(f"{data} does not exist; check its name.")
     is_folder, is_lines = data.is_dir() or is_reference(data), data.suffix.lower() == ".jsonl"
     if subset and (is_folder or is_lines):
-        raise InputError("Only YouCook2's annotations have subsets; leave --subset out.")
+        raise InputError("Only YouCook2 and narrations have subsets; leave --subset out.")
     if is_folder:
         dataset = read_folder(data, videos)
     elif is_lines:

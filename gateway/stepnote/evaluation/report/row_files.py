@@ -3,20 +3,26 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from stepnote.evaluation.pairing import Pair, paired
 from stepnote.evaluation.results import Trial
 
 
-def row_files(trials: Sequence[Trial], *, is_commentary: bool) -> dict[str, str]:
-    """By file name."""
+def file_stems(systems: Iterable[str]) -> dict[str, str]:
+    """For each system's name, a distinct one that is safe on any disk."""
     stems: dict[str, str] = {}
-    for name in dict.fromkeys(trial.system.name for trial in trials):
+    for name in dict.fromkeys(systems):
         stem = re.sub(r"[^A-Za-z0-9_.=+-]+", "_", name).strip("._-")[:80] or "system"
         while stem.lower() in map(str.lower, stems.values()):
             stem += "_"
         stems[name] = stem
+    return stems
+
+
+def row_files(trials: Sequence[Trial], *, is_commentary: bool) -> dict[str, str]:
+    """By file name."""
+    stems = file_stems(trial.system.name for trial in trials)
     return {
         f"{stems[trial.system.name]}.{trial.mode}.seed{seed}.jsonl": "".join(
             _lines(paired(run, trial.mode), is_commentary)

@@ -32,7 +32,7 @@ def _figures(results: Sequence[Summary], group: str) -> str:
     columns = [result["figures"][group] for result in results]
     keys = dict.fromkeys(key for column in columns for key in column)
     rows = [[key, *(_cell(column.get(key)) for column in columns)] for key in keys]
-    return _table(["", *(result["system"] for result in results)], rows)
+    return markdown_table(["", *(result["system"] for result in results)], rows)
 
 
 def _cell(figure: Summary | None) -> str:
@@ -59,7 +59,7 @@ def _per_video(results: Sequence[Summary]) -> str:
             for result in results
         ]
         rows.append([name, kind + (", outside the mean" if video["apart"] else ""), *cells])
-    return _table(["video", "", *(result["system"] for result in results)], rows)
+    return markdown_table(["video", "", *(result["system"] for result in results)], rows)
 
 
 def _remarks(summary: Summary) -> Iterator[str]:
@@ -85,7 +85,7 @@ def _some(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def markdown_table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     lines = [[one_line(cell).replace("|", "\\|") for cell in row] for row in (head, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])

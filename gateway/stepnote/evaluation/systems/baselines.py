@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from stepnote.document import Note, Step
 from stepnote.evaluation.systems.system import Method
-from stepnote.knowledge.query import Query
-from stepnote.pipeline import expstar, sourcing
-from stepnote.pipeline.dynastride import evenly, frames_at
+from stepnote.pipeline import expstar
+from stepnote.pipeline.asking.replies import ask
 from stepnote.pipeline.job import Job
+from stepnote.pipeline.pictures.frames import evenly, frames_at
 from stepnote.pipeline.records import Heard, Span
-from stepnote.pipeline.replies import ask
 
 # The papers show 32 frames. A small model in this process takes seconds over each.
 _FRAMES_ON_A_SERVER, _FRAMES_IN_PROCESS = 32, 4
@@ -40,19 +39,8 @@ async def expstar_on_text(job: Job, title: str, history: Sequence[str], step: St
     """ExpStar as published, for a model that sees no frames: it reads DynaStride's sentence."""
     if not step.instruction:
         return
-    models, settings, span = job.models, job.settings, Span(start=step.start, end=step.end)
+    models, settings = job.models, job.settings
     commentator = expstar.Commentator(
         models.expstar, models.retriever, settings, title, history, instruction=step.instruction
     )
-    step.procedure = procedure = await commentator.procedure()
-    frames = await expstar.query_frames(job, span)
-    query = Query(f"{procedure} {title}", settings.retrieval.query, None, title, procedure, frames)
-    findings = await commentator.consult(procedure, [query])
-    if findings.retrieved:
-        passages = [hit.passage for hit in findings.relevant[None]]
-        written = await commentator.notes(procedure, passages)
-        sources = [sourcing.passage_source(passage, passage.text) for passage in passages]
-        step.principle, step.safety = (
-            Note(text=written[kind], sources=sources) if written[kind] else None
-            for kind in ("principle", "safety")
-        )
+    await commentator.comment(step, await expstar.query_frames(job.footage, step, settings))

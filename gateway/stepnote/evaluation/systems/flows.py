@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from stepnote.document import Step
 from stepnote.evaluation.systems import baselines
 from stepnote.evaluation.systems.system import Method
-from stepnote.pipeline import flow
 from stepnote.pipeline.job import Job
-from stepnote.pipeline.listening import listen
 from stepnote.pipeline.ports import BadReply
 from stepnote.pipeline.records import Finished, Heard, Outlined, Record, Span
+from stepnote.pipeline.run import hear, run
 
 
 @dataclass(frozen=True)
@@ -46,10 +45,10 @@ class SystemFlow:
 
     async def _outline(self, job: Job) -> AsyncGenerator[Record, None]:
         if self.method.writer != "pipeline" and job.steps:
-            yield await listen(job) if self.method.writer == "transcript" else Heard()
+            yield await hear(job) if self.method.writer == "transcript" else Heard()
             yield Outlined(title=job.title or "", spans=list(job.steps), is_procedure=True)
             return
-        async with aclosing(flow.run(job)) as work:
+        async with aclosing(run(job)) as work:
             async for record in work:
                 yield record
 
@@ -59,9 +58,7 @@ class SystemFlow:
         settings = job.settings
         on_text = job.notes and not (settings.tuning.checks or settings.clip.most_frames)
         finished: list[Finished] = []
-        async with aclosing(
-            flow.run(replace(job, notes=False) if on_text else job, earlier)
-        ) as work:
+        async with aclosing(run(replace(job, notes=False) if on_text else job, earlier)) as work:
             async for record in work:
                 if on_text and isinstance(record, Finished):
                     finished.append(record)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from html import escape
 
 from stepnote.document import Document
+from stepnote.exports.audience import TEACHER_ONLY, is_teacher_only
 from stepnote.exports.captions import has_speech
 from stepnote.exports.h5p import texts
 from stepnote.exports.h5p.video import Video
@@ -72,10 +73,11 @@ def _interactions(document: Document) -> Iterator[_Fields]:
         yield _interaction(_POSTER, 0, _LINGERS, "Before you start", opening)
     for number, (start, end, step) in enumerate(in_milliseconds(document.steps), 1):
         yield _interaction(_BUTTON, start, end, f"{number}. {headline(step)}", texts.step(step))
-        # The opening holds every safety note, and a second poster would cover it.
-        if start >= _LINGERS and (warning := texts.safety(step)):
+        # The opening holds every warning, and a second poster would cover it.
+        if start >= _LINGERS and (warning := texts.warning(step)):
             until = min(end, start + _POSTER_MILLISECONDS)
-            yield _interaction(_POSTER, start, until, f"Safety, step {number}", warning)
+            reason = TEACHER_ONLY if is_teacher_only(step) else "Safety"
+            yield _interaction(_POSTER, start, until, f"{reason}, step {number}", warning)
 
 
 def _interaction(look: _Fields, start: int, end: int, label: str, text: str) -> _Fields:

@@ -6,8 +6,9 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from stepnote.document import Document, Source, Step
-from stepnote.exports import wording
+from stepnote.exports import audience, wording
 from stepnote.exports.credits import source_name
+from stepnote.exports.equipment import EQUIPMENT_HEADING, equipment_list
 from stepnote.exports.format import Media
 from stepnote.exports.handout.pictures import step_pictures
 from stepnote.exports.links import time_link, web_address
@@ -26,6 +27,9 @@ def render(document: Document, media: Media) -> str:
         pictures=step_pictures(document.steps, media),
         precautions=before_you_start(document),
         without_note=steps_without_a_note(document),
+        teachers=audience.teacher_steps(document),
+        equipment=equipment_list(document),
+        equipment_heading=EQUIPMENT_HEADING,
         references=_References(),
     )
 
@@ -66,7 +70,12 @@ def _template() -> "Template":
     )
     environment.filters.update(line=one_line, date=_date)
     environment.globals.update(
-        wording=wording, further=_further, clock=clock, time_range=time_range, time_link=time_link
+        audience=audience,
+        wording=wording,
+        further=_further,
+        clock=clock,
+        time_range=time_range,
+        time_link=time_link,
     )
     return environment.get_template("page.html")
 

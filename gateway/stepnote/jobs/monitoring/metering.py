@@ -14,12 +14,12 @@ from stepnote import tracing
 from stepnote.annotator.running import Stages
 from stepnote.backends.usage import TOKENS
 from stepnote.jobs.monitoring import metrics
-from stepnote.pipeline import flow
 from stepnote.pipeline.job import Job
 from stepnote.pipeline.ports import BadReply
 from stepnote.pipeline.records import Record
+from stepnote.pipeline.run import run
 
-_ROLES = ("vlm", "aggregator", "expstar", "speech", "embedder", "retriever")
+_ROLES = ("vlm", "aggregator", "expstar", "speech", "embedder", "reader", "retriever")
 _OUTCOMES = ("ok", "bad_reply", "failed")
 
 
@@ -57,7 +57,7 @@ class _Metered:
 
 def _metered_flow(job: Job, earlier: Sequence[Record]) -> AsyncGenerator[Record, None]:
     ports: dict[str, Any] = {role: _Metered(role, getattr(job.models, role)) for role in _ROLES}
-    return flow.run(replace(job, models=replace(job.models, **ports)), earlier)
+    return run(replace(job, models=replace(job.models, **ports)), earlier)
 
 
 METERED = Stages(flow=_metered_flow)

@@ -17,6 +17,7 @@ from stepnote.jobs.store.tables import jobs, revisions
 from stepnote.jobs.views import Job, job_view, moment
 
 _MOST_STEPS = 5000
+_MOST_EQUIPMENT = 5000
 _LONGEST_TEXT = 5000
 _CODE = re.compile(r"[\w.-]{1,64}")
 
@@ -73,7 +74,10 @@ def edit(
         # What was measured, and what wrote the first revision, are not an editor's to change.
         edited = edited.model_copy(update={"duration": current.duration, "run": current.run})
         edited.approval = current.approval
+        _keep_what_was_left_out(edited, current)
         _check(edited)
+        if edited != current:
+            _forget_missing_steps(edited)
         if edited == current:
             return current, row.revision
         edited.approval = None
@@ -109,6 +113,22 @@ def _as_seen(tx: TenantTransaction, job_id: str, seen: str) -> tuple[Row, Docume
     return row, document
 
 
+def _keep_what_was_left_out(edited: Document, current: Document) -> None:
+    """A program that does not know of audiences must not hand a teacher's step to the class."""
+    audiences = {step.id: step.audience for step in current.steps}
+    for step in edited.steps:
+        if "audience" not in step.model_fields_set:
+            step.audience = audiences.get(step.id, step.audience)
+    if "equipment" not in edited.model_fields_set:
+        edited.equipment = [item.model_copy() for item in current.equipment]
+
+
+def _forget_missing_steps(document: Document) -> None:
+    ids = {step.id for step in document.steps}
+    for item in document.equipment:
+        item.steps = [step_id for step_id in item.steps if step_id in ids]
+
+
 def _check(document: Document) -> None:
     try:
         document.model_dump_json()
@@ -129,6 +149,21 @@ def _check(document: Document) -> None:
             raise _invalid(f"Step {number} has a text over {_LONGEST_TEXT:,} characters; cut it.")
         if not all(_CODE.fullmatch(flag.code) for flag in step.flags):
             raise _invalid(f"Step {number} has a flag whose code is not one word; correct it.")
+        if not _CODE.fullmatch(step.audience):
+            raise _invalid(f"Step {number}'s audience is not one word; give everyone or teacher.")
+    _check_equipment(document)
+
+
+def _check_equipment(document: Document) -> None:
+    if len(document.equipment) > _MOST_EQUIPMENT:
+        raise _invalid(f"The equipment may have {_MOST_EQUIPMENT:,} items; remove some.")
+    for number, item in enumerate(document.equipment, 1):
+        if not item.name.strip():
+            raise _invalid(f"Item {number} of the equipment has no name; give one, or remove it.")
+        if max(len(item.name), len(item.quantity or "")) > _LONGEST_TEXT:
+            raise _invalid(
+                f"Item {number} of the equipment is over {_LONGEST_TEXT:,} characters; cut it."
+            )
 
 
 def _credit_rewritten_notes(

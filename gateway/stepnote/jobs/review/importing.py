@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from stepnote.document import Document
 from stepnote.errors import InputError
@@ -37,7 +38,7 @@ def import_result(
         )
     with video.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    digest.update(document.model_dump_json().encode())
+    digest.update(_identity(document).encode())
     once = Once.of(f"review {digest.hexdigest()}")
     with deployment.database.reading(tenant) as tx:
         if (earlier := once.earlier(tx, jobs)) and earlier.video_id:
@@ -65,6 +66,17 @@ def import_result(
         documents.save(tx, tx.get(jobs, row["id"]), document, author=None)
         ending.end(tx, jobs.c.id == row["id"], SUCCEEDED)
         return str(row["id"])
+
+
+def _identity(document: Document) -> str:
+    """Without the later fields that it does not use, so that a file still finds its earlier job."""
+    plain = {
+        at: {"audience"} for at, step in enumerate(document.steps) if step.audience == "everyone"
+    }
+    unused: dict[str, Any] = {"steps": plain}
+    if not document.equipment:
+        unused["equipment"] = True
+    return document.model_dump_json(exclude=unused)
 
 
 def _add_previews(

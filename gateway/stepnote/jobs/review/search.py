@@ -17,6 +17,7 @@ class Match(BaseModel):
     approved: bool
     step_id: str
     kind: str
+    audience: str
     start: float
     end: float
     instruction: str | None
@@ -56,7 +57,7 @@ def search(
                     approved=row.approved,
                     step_id=step.id,
                     flags=[flag.code for flag in step.flags],
-                    **step.model_dump(include={"kind", "start", "end", "instruction"}),
+                    **step.model_dump(include={"kind", "audience", "start", "end", "instruction"}),
                 )
             )
     return MatchPage(items=items, next_cursor=str(skip + limit) if len(hits) > limit else None)

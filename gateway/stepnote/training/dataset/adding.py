@@ -8,7 +8,7 @@ from pathlib import Path
 from stepnote.document import Document
 from stepnote.errors import InputError
 from stepnote.media.probe import probe
-from stepnote.pipeline.languages import name_of
+from stepnote.pipeline.text.languages import name_of
 from stepnote.training.dataset.clips import clips_of, decoded, write_clip
 from stepnote.training.dataset.files import replacing
 from stepnote.training.dataset.records import Entry

@@ -15,11 +15,11 @@ from stepnote.document import Transcript
 from stepnote.errors import InputError, ModelError, StepnoteError
 from stepnote.media.decode import Recording
 from stepnote.media.voice import find_speech
-from stepnote.pipeline.job import Job, OnProgress
-from stepnote.pipeline.languages import language_of
-from stepnote.pipeline.listening import listen
-from stepnote.pipeline.ports import BadReply, Chat
-from stepnote.pipeline.replies import side_by_side
+from stepnote.pipeline.asking.replies import side_by_side
+from stepnote.pipeline.job import Job
+from stepnote.pipeline.ports import BadReply, Chat, OnProgress
+from stepnote.pipeline.run import hear
+from stepnote.pipeline.text.languages import language_of
 from stepnote.settings.schema import Settings
 from stepnote.training.dataset.clips import decoded, write_clip
 from stepnote.training.dataset.correcting import fragments_of
@@ -165,7 +165,7 @@ class Builder:
     async def _hear(self, recording: Recording, speech: list[tuple[float, float]]) -> Transcript:
         await self.backends.check(["speech"])
         await asyncio.to_thread(self.backends.prepare, ["speech"])
-        heard = await listen(Job(recording, self.backends.models, self.settings, speech))
+        heard = await hear(Job(recording, self.backends.models, self.settings, speech))
         if heard.missed:
             raise BadReply(f"the speech from {heard.missed[0][0]:.0f} s on could not be heard")
         return heard.transcript or Transcript()

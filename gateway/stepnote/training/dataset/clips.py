@@ -10,7 +10,7 @@ from PIL.Image import Image
 
 from stepnote.document import Step
 from stepnote.media.decode import Recording, decode
-from stepnote.pipeline.dynastride import evenly
+from stepnote.pipeline.pictures.frames import evenly
 from stepnote.training.dataset.files import replacing
 from stepnote.training.dataset.store import Shelf
 

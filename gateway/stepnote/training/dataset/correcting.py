@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from stepnote.annotator.inputs import LONGEST_TITLE
 from stepnote.document import Cue
-from stepnote.pipeline.languages import language_of, name_of
+from stepnote.pipeline.text.languages import language_of, name_of
 from stepnote.training.dataset import prompts
 from stepnote.training.dataset.labeller import Labeller, Line
 from stepnote.training.dataset.records import Discipline

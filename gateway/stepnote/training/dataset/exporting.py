@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from stepnote.pipeline.prompts import neutralised
+from stepnote.pipeline.asking.prompts import neutralised
 from stepnote.training.dataset.files import on_disk, replacing, write_text
 from stepnote.training.dataset.reading import Item
 from stepnote.training.dataset.store import safe_name

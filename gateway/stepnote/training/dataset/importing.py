@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from stepnote.errors import InputError
-from stepnote.pipeline.job import OnProgress
+from stepnote.pipeline.ports import OnProgress
 from stepnote.training.dataset.clips import decoded, write_clip
 from stepnote.training.dataset.conversations import Row
 from stepnote.training.dataset.files import on_disk

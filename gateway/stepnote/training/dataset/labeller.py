@@ -10,9 +10,9 @@ from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
+from stepnote.pipeline.asking.prompts import neutralised
+from stepnote.pipeline.asking.replies import retried
 from stepnote.pipeline.ports import BadReply, Chat, Message
-from stepnote.pipeline.prompts import neutralised
-from stepnote.pipeline.replies import retried
 from stepnote.training.dataset.files import write_text
 
 Answer = TypeVar("Answer", bound=BaseModel)

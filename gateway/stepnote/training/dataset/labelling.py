@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pydantic import BaseModel, Field
 
 from stepnote.document import Cue, Document, Note, Notice, Run, Source, Step, Transcript
-from stepnote.pipeline.english.words import numbers, quantities
+from stepnote.pipeline.text.words import numbers, quantities
 from stepnote.training.dataset import prompts
 from stepnote.training.dataset.correcting import correct
 from stepnote.training.dataset.grouping import Group, group

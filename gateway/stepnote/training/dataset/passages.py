@@ -12,9 +12,10 @@ from stepnote.annotator.wiring import Backends
 from stepnote.document import Document, Step
 from stepnote.knowledge.passage import Passage
 from stepnote.knowledge.query import NoteKind, Query
-from stepnote.pipeline.english.words import clipped, hazards
-from stepnote.pipeline.replies import side_by_side
-from stepnote.pipeline.sourcing import is_about
+from stepnote.pipeline.asking.replies import side_by_side
+from stepnote.pipeline.notes.sourcing import is_about
+from stepnote.pipeline.text.words import clipped
+from stepnote.pipeline.verify.hazards import hazards
 from stepnote.settings.schema import Retrieval
 from stepnote.training.dataset import prompts, steps
 from stepnote.training.dataset.clips import clips_of, frames_of

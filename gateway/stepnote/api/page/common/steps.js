@@ -1,15 +1,26 @@
 // The parts of a step as they are shown: its words, its flags, and its notes with their sources.
 
+import { TEACHER_NOTICE, TEACHER_ONLY, isTeacherOnly } from "./audience.js";
 import { h, tag, words } from "./dom.js";
 import { NOTE_NAMES, NO_INSTRUCTION, detail, kindLabel, oneLine } from "./wording.js";
 
 const UNTITLED = { narration: "The video's narration", person: "A reviewer" };
 
+export function teacherTag() {
+  return tag(TEACHER_ONLY, "teacher");
+}
+
 export function stepTags(step) {
   return [
+    isTeacherOnly(step) && teacherTag(),
     kindLabel(step) && tag(kindLabel(step)),
     step.flags.length > 0 && tag("Needs checking", "check"),
   ];
+}
+
+/** For a learner, and above the instruction, so that it is read first. */
+export function audienceLine(step) {
+  return isTeacherOnly(step) && h("p", { class: "note audience" }, TEACHER_NOTICE);
 }
 
 export function instructionLine(step, lang) {

@@ -3,6 +3,7 @@
 import { thisBrowser } from "../common/storage.js";
 import { creditsOf } from "./credits.js";
 import { same } from "./equality.js";
+import { withoutMissingSteps } from "./equipment.js";
 import { History } from "./history.js";
 import { merge, sameStep, stepsById } from "./merging.js";
 import { approveRevision, listRevisions, readRevision, saveRevision } from "./revisions.js";
@@ -11,7 +12,14 @@ const TYPING_PAUSE = 1200;
 const LONGEST_RETRY_PAUSE = 30_000;
 
 // Approval belongs to a saved revision, and is never edited, merged or undone.
-const content = (doc) => ({ ...doc, approval: null });
+const content = (doc) => withoutMissingSteps({ ...doc, approval: null });
+
+// Changes that an earlier release left in the browser lack fields that the server now fills in.
+const completed = (doc) => ({
+  equipment: [],
+  ...doc,
+  steps: doc.steps.map((step) => ({ audience: "everyone", ...step })),
+});
 
 export class Draft extends EventTarget {
   history = new History();
@@ -38,9 +46,9 @@ export class Draft extends EventTarget {
     this.jobId = jobId;
     this.#shelfName = `unsaved.${jobId}.${author}`;
     const kept = thisBrowser.get(this.#shelfName);
-    this.#saved = kept?.saved ?? latest;
-    this.#unanswered = kept?.unanswered ?? [];
-    this.doc = kept?.doc ?? content(latest.doc);
+    this.#saved = kept ? { ...kept.saved, doc: completed(kept.saved.doc) } : latest;
+    this.#unanswered = kept?.unanswered?.map(completed) ?? [];
+    this.doc = content(kept ? completed(kept.doc) : latest.doc);
     this.isKept = this.isRecovered = Boolean(kept);
   }
 

@@ -1,8 +1,12 @@
 // Joins two people's changes to one document, and lists those that cannot both stand.
 
+import { isTeacherOnly } from "../common/audience.js";
 import { uncredited } from "./credits.js";
 import { isContainer, keysOf, same } from "./equality.js";
+import { mergeEquipment } from "./equipment.js";
 import { inOrder } from "./steps.js";
+
+const MERGED_APART = ["steps", "equipment"];
 
 /**
  * Each conflict has a `key`, and `mine` and `theirs`: lists of steps, or the values of its `field`.
@@ -11,14 +15,16 @@ import { inOrder } from "./steps.js";
 export function merge(base, mine, theirs, choices = {}) {
   const conflicts = [];
   const merged = {};
-  for (const field of keysOf(mine, theirs).filter((name) => name !== "steps")) {
+  const sideFor = (field) => {
     const key = `field ${field}`;
-    merged[field] = mergeValue(base[field], mine[field], theirs[field], (versions) => {
-      if (conflicts.at(-1)?.key !== key) {
-        conflicts.push({ key, field, mine: mine[field], theirs: theirs[field] });
-      }
-      return versions[choices[key] ?? "mine"];
-    });
+    if (conflicts.at(-1)?.key !== key) {
+      conflicts.push({ key, field, mine: mine[field], theirs: theirs[field] });
+    }
+    return choices[key] ?? "mine";
+  };
+  for (const field of keysOf(mine, theirs).filter((name) => !MERGED_APART.includes(name))) {
+    const choose = (versions) => versions[sideFor(field)];
+    merged[field] = mergeValue(base[field], mine[field], theirs[field], choose);
   }
 
   const ids = new Set([...mine.steps, ...theirs.steps].map((step) => step.id));
@@ -30,18 +36,41 @@ export function merge(base, mine, theirs, choices = {}) {
     theirs: other.get(id),
   }));
   const steps = versions.filter((v) => sameStep(v.mine, v.theirs)).map((v) => v.theirs);
+  const sideOf = new Map();
   for (const group of entangled(versions.filter((v) => !sameStep(v.mine, v.theirs)))) {
     const touched = (side) => group.some((v) => !sameStep(v.base, v[side]));
     const of = (side) => inOrder(group.map((v) => v[side]).filter(Boolean));
     const key = `step ${group[0].id}`;
     if (touched("mine") && touched("theirs")) {
-      conflicts.push({ key, mine: of("mine"), theirs: of("theirs") });
-      steps.push(...of(choices[key] ?? "mine"));
+      const offered = {
+        mine: withNewMarks(of("mine"), of("theirs"), of("base")),
+        theirs: withNewMarks(of("theirs"), of("mine"), of("base")),
+      };
+      const side = choices[key] ?? "mine";
+      conflicts.push({ key, ...offered });
+      steps.push(...offered[side]);
+      for (const { id } of group) sideOf.set(id, side);
     } else {
       steps.push(...of(touched("mine") ? "mine" : "theirs"));
     }
   }
-  return { merged: { ...merged, steps: inOrder(steps) }, conflicts };
+  merged.steps = inOrder(steps);
+  const choose = () => sideFor("equipment");
+  merged.equipment = mergeEquipment({ base, mine, theirs }, merged.steps, sideOf, choose);
+  return { merged, conflicts };
+}
+
+/** Keeping one's own words must not give back to pupils what the other has just kept from them. */
+function withNewMarks(steps, others, before) {
+  const holds = (whole, { start, end }) =>
+    whole.start <= (start + end) / 2 && (start + end) / 2 < whole.end;
+  const coincide = (one, other) => one.id === other.id || holds(one, other) || holds(other, one);
+  const markOf = (step, among) => among.find((each) => isTeacherOnly(each) && coincide(each, step));
+  const newlyMarked = others.filter((step) => !markOf(step, before));
+  return steps.map((step) => {
+    const mark = !isTeacherOnly(step) && markOf(step, newlyMarked);
+    return mark ? { ...step, audience: mark.audience } : step;
+  });
 }
 
 export function stepsById(doc) {

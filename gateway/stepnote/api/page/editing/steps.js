@@ -1,10 +1,12 @@
 // Changes to steps. Each gives a new document, whose steps are ordered and never overlap, and
 // keeps every field that it does not know.
 
+import { isTeacherOnly } from "../common/audience.js";
 import { randomId } from "../common/ids.js";
 import { clock, fineClock, stepAt } from "../common/times.js";
 import { detail, oneLine } from "../common/wording.js";
 import { distinct, same } from "./equality.js";
+import { relinked, withoutMissingSteps } from "./equipment.js";
 
 export const SHORTEST = 0.2;
 const NEW_STEP_SECONDS = 10;
@@ -43,7 +45,7 @@ export function dismissFlags(doc, id, flags) {
 }
 
 export function deleteStep(doc, id) {
-  return { ...doc, steps: doc.steps.filter((step) => step.id !== id) };
+  return withoutMissingSteps({ ...doc, steps: doc.steps.filter((step) => step.id !== id) });
 }
 
 /** How far a step's `start` or `end` can go: it may shorten its neighbour, but not swallow it. */
@@ -82,10 +84,10 @@ export function moveBoundary(doc, id, edge, seconds) {
   return { ...doc, steps };
 }
 
-/** In a gap it starts at `seconds`; inside a step it takes the rest of that step's time. */
+/** In a gap it starts at `seconds`; inside a step it takes its remaining time and its audience. */
 export function addStep(doc, seconds) {
   const host = stepAt(doc.steps, seconds);
-  if (host) return cut(doc, host, seconds, blankStep());
+  if (host) return cut(doc, host, seconds, blankStep(host.audience));
   const from = doc.steps.findLast((step) => step.end <= seconds)?.end ?? 0;
   const to = doc.steps.find((step) => step.start > seconds)?.start ?? doc.duration;
   if (to - from < SHORTEST) throw new Impossible(`There is no room at ${clock(seconds)}.`);
@@ -98,7 +100,9 @@ export function addStep(doc, seconds) {
 export function splitStep(doc, id, seconds) {
   const step = doc.steps[indexOf(doc, id)];
   const { kind, safety, flags } = step;
-  return cut(doc, step, seconds, { ...step, ...blankStep(), kind, safety, flags });
+  const second = { ...step, ...blankStep(step.audience), kind, safety, flags };
+  const [divided] = cut(doc, step, seconds, second);
+  return [relinked(divided, (each) => (each === id ? [id, second.id] : [each])), second.id];
 }
 
 export function mergeWithNext(doc, id) {
@@ -111,22 +115,24 @@ export function mergeWithNext(doc, id) {
     ...first,
     end: second.end,
     kind: second.kind === "action" ? "action" : first.kind,
+    audience: [first, second].find(isTeacherOnly)?.audience ?? "everyone",
     instruction: joined(first.instruction, second.instruction),
     procedure: detail(first) || detail(second) ? joined(fuller(first), fuller(second)) : null,
     principle: mergedNote(first.principle, second.principle),
     safety: mergedNote(first.safety, second.safety),
     flags: distinct([...first.flags, ...second.flags]),
   };
-  return { ...doc, steps: doc.steps.toSpliced(index, 2, merged) };
+  const steps = doc.steps.toSpliced(index, 2, merged);
+  return relinked({ ...doc, steps }, (each) => [each === second.id ? first.id : each]);
 }
 
 export function inOrder(steps) {
   return steps.toSorted((one, other) => one.start - other.start);
 }
 
-function blankStep() {
+function blankStep(audience = "everyone") {
   const empty = { instruction: null, procedure: null, principle: null, safety: null };
-  return { id: randomId("s-"), kind: "action", ...empty, flags: [] };
+  return { id: randomId("s-"), kind: "action", audience, ...empty, flags: [] };
 }
 
 /** At `seconds`, or in the middle if that is not well inside the step. Gives the new id too. */

@@ -44,6 +44,11 @@ export function correctTerm(doc, wrong, right, { matchCase = false } = {}) {
       safety: fixNote(step.safety, `Step ${index + 1}, safety`),
       principle: fixNote(step.principle, `Step ${index + 1}, principle`),
     })),
+    equipment: doc.equipment?.map((item) => ({
+      ...item,
+      name: fix(item.name, "Equipment"),
+      quantity: fix(item.quantity, "Equipment"),
+    })),
     transcript: doc.transcript && {
       ...doc.transcript,
       cues: doc.transcript.cues.map((cue) => ({ ...cue, text: fix(cue.text, "Transcript") })),

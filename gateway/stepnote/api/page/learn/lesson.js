@@ -1,11 +1,20 @@
 // The learner view: the approved revision, read-only, with its safety notes first.
 
 import { call } from "../common/api.js";
+import { TEACHER_ONLY, teacherSteps } from "../common/audience.js";
 import { button, fill, h, message, words } from "../common/dom.js";
+import { EQUIPMENT_HEADING, equipmentItems, equipmentList } from "../common/equipment.js";
 import { follow } from "../common/following.js";
 import { Media } from "../common/media.js";
 import { Player } from "../common/player.js";
-import { detailLine, flagLine, instructionLine, noteLines, stepTags } from "../common/steps.js";
+import {
+  audienceLine,
+  detailLine,
+  flagLine,
+  instructionLine,
+  noteLines,
+  stepTags,
+} from "../common/steps.js";
 import { clock, day, stepAt, timeRange } from "../common/times.js";
 import { capitalised, count, nameSteps } from "../common/wording.js";
 import { References } from "./references.js";
@@ -61,6 +70,7 @@ function show(lesson, media) {
       h("p", { class: "notice check" }, words("span", `Warning: ${text}`)),
     ),
     before,
+    youWillNeed(doc, goTo),
     h(
       "div",
       { class: "columns" },
@@ -92,10 +102,19 @@ function beforeYouStart(
       " ",
       link(precaution.steps),
     );
+  const teachers = teacherSteps(doc);
   return h(
     "section",
     { class: "before" },
     h("h2", {}, "Before you start"),
+    teachers.length > 0 &&
+      h(
+        "p",
+        {},
+        h("strong", {}, `${TEACHER_ONLY}: `),
+        link(teachers),
+        `. Do not do ${teachers.length === 1 ? "it" : "them"} yourself.`,
+      ),
     precautions.length
       ? h("ul", {}, precautions.map(line))
       : h("p", {}, "These steps have no safety notes. That does not mean that they are safe."),
@@ -108,6 +127,13 @@ function beforeYouStart(
         ` ${unnoted.length === 1 ? "names" : "name"} a hazard for which there is no safety note.`,
       ),
   );
+}
+
+function youWillNeed(doc, goTo) {
+  const items = equipmentItems(doc);
+  if (items.length === 0) return null;
+  const list = equipmentList(items, { lang: doc.language, goTo });
+  return h("section", { class: "equipment" }, h("h2", {}, EQUIPMENT_HEADING), list);
 }
 
 function stepItem(step, number, { doc, media, player, references }) {
@@ -127,6 +153,7 @@ function stepItem(step, number, { doc, media, player, references }) {
     "li",
     { class: step.flags.length ? "step flagged" : "step", tabindex: -1 },
     h("h3", {}, seek, stepTags(step)),
+    audienceLine(step),
     h(
       "div",
       { class: "lead" },

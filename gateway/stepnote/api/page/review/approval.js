@@ -1,5 +1,6 @@
 // Approval. It is given to the revision that was on the screen, and to no other.
 
+import { teacherSteps } from "../common/audience.js";
 import { openDialog, toast } from "../common/dialogs.js";
 import { field, h } from "../common/dom.js";
 import { thisBrowser } from "../common/storage.js";
@@ -62,6 +63,7 @@ export async function openApproval(editor, isSecondTry = false) {
       {},
       `Learners will act on what these ${count(draft.doc.steps.length, "step")} say. A step with no flag can still be wrong, and one with no safety note can still be dangerous.`,
     ),
+    whoDoesWhat(draft.doc),
     openFlags(editor),
     draft.news && [
       h(
@@ -81,6 +83,13 @@ export async function openApproval(editor, isSecondTry = false) {
     onSubmit,
     wide: Boolean(draft.news),
   });
+}
+
+function whoDoesWhat(doc) {
+  const numbers = teacherSteps(doc);
+  if (numbers.length === 0) return h("p", {}, "No step is marked as the teacher's only.");
+  const which = `${nameSteps(numbers)} ${numbers.length === 1 ? "is" : "are"}`;
+  return h("p", {}, `${which} for the teacher only. Learners may do every other step.`);
 }
 
 function openFlags(editor) {

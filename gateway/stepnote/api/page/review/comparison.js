@@ -1,8 +1,10 @@
 // Two versions side by side, with what differs marked.
 
+import { TEACHER_ONLY, isTeacherOnly } from "../common/audience.js";
 import { h, words } from "../common/dom.js";
+import { itemText, stepNumbers } from "../common/equipment.js";
 import { fineClock, timeRange } from "../common/times.js";
-import { capitalised } from "../common/wording.js";
+import { capitalised, nameSteps } from "../common/wording.js";
 import { same } from "../editing/equality.js";
 import { sameStep, stepsById } from "../editing/merging.js";
 import { inOrder } from "../editing/steps.js";
@@ -11,6 +13,7 @@ const messages = (notices) => notices.map((notice) => notice.message).join("\n")
 const STEP_PARTS = {
   Time: (step) => timeRange(step, fineClock),
   Kind: (step) => capitalised(step.kind),
+  "Who does it": (step) => (isTeacherOnly(step) ? TEACHER_ONLY : "Everyone"),
   Instruction: (step) => step.instruction,
   "Fuller account": (step) => step.procedure,
   Safety: (step) => step.safety?.text,
@@ -33,6 +36,9 @@ export function comparison(left, right, names) {
   const fields = ["title", "subject", "warnings", "transcript"]
     .filter((field) => !same(left[field], right[field]))
     .map((field) => section(capitalised(field), fieldSides(field, left[field], right[field])));
+  const lists = [left, right].map(equipmentText);
+  if (!same(left.equipment, right.equipment) && lists[0] !== lists[1])
+    fields.push(section("Equipment", textSides(...lists)));
 
   const [before, after] = [left, right].map(stepsById);
   const numbers = new Map(right.steps.map((step, index) => [step.id, index + 1]));
@@ -48,6 +54,14 @@ export function comparison(left, right, names) {
       );
     });
   return fields.length + steps.length ? [fields, steps] : h("p", {}, "There is no difference.");
+}
+
+function equipmentText(doc) {
+  const line = (item) => {
+    const numbers = stepNumbers(doc, item);
+    return numbers.length > 0 ? `${itemText(item)} — ${nameSteps(numbers)}` : itemText(item);
+  };
+  return doc.equipment.map(line).join("\n");
 }
 
 function version(name, content) {
@@ -72,19 +86,24 @@ export function stepSides(left, right) {
 export function fieldSides(field, left, right) {
   const text = (value, other) => {
     if (field === "warnings") return messages(value);
+    if (field === "equipment") return value.map(itemText).join("\n");
     if (field !== "transcript")
       return typeof value === "string" ? value : value && JSON.stringify(value);
     const changed = value?.cues.filter((cue, index) => !same(cue, other?.cues[index]));
     return changed?.map((cue) => `${fineClock(cue.start)} ${cue.text}`).join("\n");
   };
-  const [one, other] = [text(left, right) ?? "", text(right, left) ?? ""];
+  return textSides(text(left, right) ?? "", text(right, left) ?? "");
+}
+
+function textSides(one, other) {
   return [words("p", marked(one, other)), words("p", marked(other, one))];
 }
 
 function stepVersion(step, other) {
+  const always = ["Time", "Instruction", isTeacherOnly(step) && "Who does it"];
   const rows = Object.entries(STEP_PARTS).map(([name, read]) => {
     const [text, counterpart] = [read(step) ?? "", (other && read(other)) ?? ""];
-    const isWorthShowing = text !== counterpart || name === "Instruction" || name === "Time";
+    const isWorthShowing = text !== counterpart || always.includes(name);
     return (
       isWorthShowing && [
         h("dt", {}, name),

@@ -1,5 +1,6 @@
 // What a reviewer can do, whether by a button or a key, and which step it is done to.
 
+import { isTeacherOnly } from "../common/audience.js";
 import { toast } from "../common/dialogs.js";
 import { stepAt } from "../common/times.js";
 import * as steps from "../editing/steps.js";
@@ -115,7 +116,8 @@ export class Editor extends EventTarget {
     this.#try(() => {
       const number = this.numberOf(id);
       this.draft.change(steps.mergeWithNext(this.doc, id), "merging two steps");
-      toast(`Steps ${number} and ${number + 1} are now one.`);
+      const whose = isTeacherOnly(this.step(id)) ? ", for the teacher only" : "";
+      toast(`Steps ${number} and ${number + 1} are now one${whose}.`);
     });
   }
 

@@ -6,6 +6,7 @@ import { Media } from "../common/media.js";
 import { Player } from "../common/player.js";
 import { openDraft } from "../editing/drafts.js";
 import { Editor } from "./editor.js";
+import { equipmentPanel } from "./equipment.js";
 import { heading } from "./heading.js";
 import { notices } from "./notices.js";
 import { shortcuts } from "./shortcuts.js";
@@ -32,6 +33,7 @@ export async function showReview(jobId, { view, session, signal, query }) {
       "div",
       { class: "main" },
       notices(editor),
+      equipmentPanel(editor),
       h("h2", { class: "unseen" }, "Steps"),
       stepList(editor),
       add,

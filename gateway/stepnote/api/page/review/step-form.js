@@ -1,5 +1,6 @@
 // A step as a reviewer edits it. Every keystroke changes the draft, so there is nothing to confirm.
 
+import { TEACHER_ONLY, isTeacherOnly } from "../common/audience.js";
 import { button, field, fill, h, problemLine, refill, select, setText } from "../common/dom.js";
 import { quotedSources } from "../common/steps.js";
 import { fineClock, readTime } from "../common/times.js";
@@ -14,6 +15,10 @@ const KINDS = {
   action: "Action: something to do",
   observation: "Observation: something to notice",
   topic: "Topic: something explained",
+};
+const AUDIENCES = {
+  everyone: "Everyone",
+  teacher: `${TEACHER_ONLY}: pupils must not do it`,
 };
 
 export function stepForm(editor, id) {
@@ -80,6 +85,7 @@ class StepForm {
       ),
       flags,
       field("Instruction", instruction),
+      this.#audience(),
       this.#procedure(),
       this.#narration(),
       this.#note("safety", "Safety note"),
@@ -124,6 +130,18 @@ class StepForm {
       if (box.value !== (text ?? "")) box.value = text ?? "";
     });
     return box;
+  }
+
+  #audience() {
+    const read = () => (isTeacherOnly(this.#step) ? "teacher" : "everyone");
+    const onchange = () =>
+      this.#change(
+        (doc) => updateStep(doc, this.#id, () => ({ audience: audience.value })),
+        "changing who does a step",
+      );
+    const audience = select(AUDIENCES, read(), { name: "audience", onchange });
+    this.#watch(read, (value) => (audience.value = value));
+    return field("Who does it", audience);
   }
 
   #procedure() {

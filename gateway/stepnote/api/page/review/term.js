@@ -55,7 +55,7 @@ export function openTermCorrection({ draft }) {
     h(
       "p",
       { class: "quiet" },
-      "This changes the title, the steps, the notes and the transcript. Quotations from sources stay as they are.",
+      "This changes the title, the steps, the notes, the equipment and the transcript. Quotations from sources stay as they are.",
     ),
     h("div", { class: "pair" }, field("It says", wrong), field("It should be", right)),
     choice(matchCase, "Match capitals exactly"),

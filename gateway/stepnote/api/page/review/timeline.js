@@ -1,5 +1,6 @@
 // The steps along the video's length, with handles that move the current step's boundaries.
 
+import { isTeacherOnly } from "../common/audience.js";
 import { button, fill, h } from "../common/dom.js";
 import { clock, fineClock, timeRange } from "../common/times.js";
 import { capitalised } from "../common/wording.js";
@@ -35,11 +36,12 @@ export function timeline(editor) {
   const now = h("span");
   let shown = null;
 
-  function block({ id, start, end, isFlagged }, index) {
-    const label = `Step ${index + 1}, ${timeRange({ start, end })}${isFlagged ? ", needs checking" : ""}`;
+  function block({ id, start, end, isFlagged, isTeachers }, index) {
+    const marks = [isTeachers && "teacher only", isFlagged && "needs checking"].filter(Boolean);
+    const label = [`Step ${index + 1}`, timeRange({ start, end }), ...marks].join(", ");
     const parts = [editor.media.picture({ start, end }), h("span", {}, `${index + 1}`)];
     const attributes = {
-      class: isFlagged ? "block flagged" : "block",
+      class: ["block", isFlagged && "flagged", isTeachers && "teachers"].filter(Boolean).join(" "),
       "aria-label": label,
       title: label,
     };
@@ -49,11 +51,12 @@ export function timeline(editor) {
   }
 
   editor.onChange(() => {
-    const spans = editor.doc.steps.map(({ id, start, end, flags }) => ({
+    const spans = editor.doc.steps.map(({ id, start, end, flags, audience }) => ({
       id,
       start,
       end,
       isFlagged: flags.length > 0,
+      isTeachers: isTeacherOnly({ audience }),
     }));
     if (!same(spans, shown)) fill(blocks, spans.map(block));
     shown = spans;

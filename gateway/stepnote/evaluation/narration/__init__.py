@@ -1,0 +1,1 @@
+"""Evaluation on real narration, which has labels by people and no video."""

@@ -1,0 +1,1 @@
+"""Prompts for a chat model, and its replies."""

@@ -1,0 +1,92 @@
+"""Asks a chat model, and accepts only a whole, well-formed reply."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TypeVar
+
+from PIL.Image import Image
+
+from stepnote.pipeline.asking.prompts import MARKUP, Fields, render
+from stepnote.pipeline.ports import BadReply, Chat
+from stepnote.settings.schema import ChoicePrompt, WritePrompt
+
+T = TypeVar("T")
+
+# One for each attempt. Asking again at zero would only repeat the reply.
+_TEMPERATURES = (0.0, 0.4, 0.7)
+_LOOP = re.compile(
+    r"( \w+(?: \w+)?)\1{3,}\b|((?: \w+){3,6})\2{2,}\b|((?: \w+){7,30})\3\b|(\D)\4{9}"
+    r"|([^\W\d_]{2,40}?)\5{3}"  # in a script without spaces
+)
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufffd\ud800-\udfff]")
+
+
+async def retried(attempt: Callable[[int], Awaitable[T]]) -> T:
+    for number in range(len(_TEMPERATURES) - 1):
+        try:
+            return await attempt(number)
+        except BadReply:
+            continue
+    return await attempt(len(_TEMPERATURES) - 1)
+
+
+async def side_by_side(calls: Sequence[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but when one call fails the others do not run on."""
+    tasks = [asyncio.ensure_future(call) for call in calls]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def ask(
+    chat: Chat,
+    prompt: WritePrompt,
+    fields: Fields,
+    images: Sequence[Image] = (),
+    *,
+    schema: Mapping[str, object] | None = None,
+    check: Callable[[dict[str, str]], object] = lambda parts: None,
+) -> dict[str, str]:
+    """The reply's named parts. Raises BadReply, as `check` may, when the attempts have run out."""
+    messages = render(prompt, fields, images)
+
+    async def attempt(number: int) -> dict[str, str]:
+        reply = await chat.write(
+            messages,
+            max_tokens=prompt.max_tokens,
+            temperature=_TEMPERATURES[number],
+            seed=number,
+            constraint=prompt.constraint,
+            schema=schema,
+        )
+        if not reply.finished:
+            raise BadReply("the reply was cut off")
+        match = re.fullmatch(prompt.reply, reply.text.replace("\r\n", "\n").strip())
+        parts = (
+            {name: " ".join(text.split()) for name, text in match.groupdict("").items()}
+            if match
+            else {}
+        )
+        if not match or any(MARKUP.search(p) or _UNPRINTABLE.search(p) for p in parts.values()):
+            raise BadReply("the reply was malformed")
+        if any(map(loops, parts.values())):
+            raise BadReply("the reply repeated itself")
+        check(parts)
+        return parts
+
+    return await retried(attempt)
+
+
+async def odds_of_yes(
+    chat: Chat, prompt: ChoicePrompt, fields: Fields, images: Sequence[Image] = ()
+) -> float:
+    messages = render(prompt, fields, images)
+    return (await retried(lambda _: chat.choose(messages, [prompt.yes, prompt.no])))[0]
+
+
+def loops(text: str) -> bool:
+    return bool(_LOOP.search(" " + " ".join(re.findall(r"\w+", text.lower()))))

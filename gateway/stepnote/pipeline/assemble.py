@@ -1,0 +1,107 @@
+"""Puts a run's records together as its document."""
+
+from collections.abc import Iterable, Sequence
+
+from stepnote.document import Document, Notice, Run, Step
+from stepnote.pipeline.records import Finished, Heard, Outlined, Record, Watched
+from stepnote.pipeline.text.languages import name_of
+from stepnote.pipeline.text.words import content
+
+
+def finished_steps(records: Sequence[Record]) -> list[Step]:
+    finished = _without_repeats(r for r in records if isinstance(r, Finished) and not r.is_gap)
+    steps = {record.index: record.step for record in finished}
+    # A safety note is repeated only where the step is hazardous itself, or the narrator warns.
+    warned = set()
+    for record in finished:
+        if safety := steps[record.index].safety:
+            is_looked_up = all(source.kind == "passage" for source in safety.sources)
+            if safety.text in warned and is_looked_up and not record.is_hazardous:
+                steps[record.index].safety = None
+            warned.add(safety.text)
+    # A principle is given where it fits best, not at every step.
+    given = set()
+    for record in sorted(finished, key=_fit_of_principle, reverse=True):
+        step = steps[record.index]
+        if step.principle:
+            sources = (step.kind, *(source.quote for source in step.principle.sources))
+            step.principle = None if sources in given else step.principle
+            given.add(sources)
+    return list(steps.values())
+
+
+def _without_repeats(records: Iterable[Finished]) -> list[Finished]:
+    """Copies, in order. Scenes in a row that show the same thing being done are one step."""
+    kept: list[Finished] = []
+    for record in sorted(records, key=lambda record: record.index):
+        last = kept[-1] if kept else None
+        if last and last.guess and record.guess and _are_alike(last, record):
+            last.step.end = record.step.end
+            last.step.safety = last.step.safety or record.step.safety
+            last.step.flags += [flag for flag in record.step.flags if flag not in last.step.flags]
+        else:
+            kept.append(record.model_copy(deep=True))
+    return kept
+
+
+def _are_alike(first: Finished, second: Finished) -> bool:
+    """The same action on the same thing, whatever else either mentions."""
+    one, other = content(first.guess or ""), content(second.guess or "")
+    is_same = one[:2] == other[:2] and first.step.kind == second.step.kind
+    return is_same and (set(one) >= set(other) or set(one) <= set(other))
+
+
+def _fit_of_principle(record: Finished) -> float:
+    cited = [source.id for source in record.step.principle.sources] if record.step.principle else []
+    return max((j.score for j in record.judgements if j.passage in cited), default=0)
+
+
+def assemble(
+    records: Sequence[Record],
+    *,
+    duration: float,
+    subject: str | None,
+    language: str,
+    warnings: Sequence[Notice],
+    run: Run,
+) -> Document:
+    heard = next(record for record in records if isinstance(record, Heard))
+    outline = next(record for record in records if isinstance(record, Outlined))
+    steps = finished_steps(records)
+    noticed = [w for r in records if isinstance(r, Watched) for w in r.warnings] + outline.warnings
+    return Document(
+        title=outline.title,
+        subject=subject,
+        language=language,
+        duration=max([round(duration, 2), *(step.end for step in steps)]),
+        steps=steps,
+        equipment=outline.equipment,
+        transcript=heard.transcript,
+        warnings=[*warnings, *heard.warnings, *noticed, *_findings(heard, outline, steps)],
+        run=run,
+    )
+
+
+def _findings(heard: Heard, outline: Outlined, steps: Sequence[Step]) -> list[Notice]:
+    found = {}
+    if not outline.is_narrated:
+        labelled = any(span.label for span in outline.spans)
+        basis = "your step list and the picture" if labelled else "the picture alone"
+        found["picture_only"] = (
+            f"There is no narration to go on, so the steps come from {basis}. "
+            "A transcript gives far better steps, and notes."
+        )
+    if not steps:
+        found["no_steps"] = (
+            "Nothing was found being done in this video; give its steps, or a transcript."
+        )
+    if heard.transcript and any(flag.code == "translated" for s in steps for flag in s.flags):
+        found["translated"] = (
+            f"The narration is in {name_of(heard.transcript.language)}, and these models translate "
+            "it badly, so every step is flagged and has no note. Give an English transcript."
+        )
+    if not outline.is_procedure:
+        found["not_a_procedure"] = (
+            "This video explains rather than instructs, so it has topics and no notes."
+        )
+    return [Notice(code=code, message=message) for code, message in found.items()]

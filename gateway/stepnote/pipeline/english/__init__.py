@@ -1,1 +1,0 @@
-"""Rules that read English narration. They call no model."""

@@ -1,0 +1,1 @@
+"""Speech and subtitles, to timed words."""

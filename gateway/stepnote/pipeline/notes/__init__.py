@@ -1,0 +1,1 @@
+"""A step's principle and safety note, from the narrator and from passages."""

@@ -1,1 +1,0 @@
-"""Text on the screen, as evidence where nobody narrates."""

@@ -1,0 +1,1 @@
+"""Frames, and how they change."""

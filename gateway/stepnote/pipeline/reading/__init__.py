@@ -1,0 +1,1 @@
+"""Words to clauses with a role, and clauses to timed, worded steps."""

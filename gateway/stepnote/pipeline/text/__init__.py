@@ -1,0 +1,1 @@
+"""Facts about words, numbers and languages."""

@@ -1,0 +1,1 @@
+"""Holds a draft against its evidence. It raises flags, and never rewrites."""

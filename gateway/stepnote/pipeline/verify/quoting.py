@@ -1,0 +1,16 @@
+"""The narrator's words, for a flag."""
+
+from collections.abc import Sequence
+
+from stepnote.pipeline.reading.clause import Clause
+from stepnote.pipeline.text.words import clipped
+
+_LONGEST = 120  # words
+
+
+def quoted(clauses: Sequence[Clause], words: str = "") -> str:
+    first = clauses[0]
+    minutes, seconds = divmod(int(first.start), 60)
+    who = "the screen" if first.on_screen else "the narrator"
+    said = clipped(words or " ".join(clause.said for clause in clauses), _LONGEST)
+    return f'At {minutes}:{seconds:02d} {who} says: "{said}"'

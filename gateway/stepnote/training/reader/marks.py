@@ -1,0 +1,110 @@
+"""Reads marked talk, whose format is in `talk/README.md`, as words with their answers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stepnote.errors import InputError
+from stepnote.reader.tags import INSERTIONS, Item, Repair, Role
+
+TALK = Path(__file__).with_name("talk")
+
+_ROLES = {
+    "O": Role.CHATTER,
+    "S": Role.STEP,
+    "+": Role.STEP,
+    "D": Role.DETAIL,
+    "L": Role.LIMIT,
+    "B": Role.LIMIT,
+    "W": Role.WARNING,
+    "R": Role.RESULT,
+    "Y": Role.REASON,
+    "N": Role.NOT_MEANT,
+    "E": Role.EQUIPMENT,
+}
+_CLAUSE = re.compile(r"([OS+DLBWRYNE])(!?) (.+)")
+_PART = re.compile(r"\{[^{}]*\}|[\[\]<>~^*@]|\s+|[^\[\]<>~^*@{\s]+|\{")
+_PAIRS = {"[": "]", "<": ">", "~": "~", "^": "^"}
+_HAS_ITEMS = (Role.STEP, Role.DETAIL, Role.EQUIPMENT)
+
+
+@dataclass
+class Word:
+    text: str
+    answers: dict[str, int] = field(default_factory=dict)  # a question that is absent is not asked
+    begins_cue: bool = False
+
+
+Talk = list[Word]
+
+
+def written_talk() -> list[Talk]:
+    return [talk for path in sorted(TALK.glob("*.txt")) for _, talk in read_marked(path)]
+
+
+def read_marked(path: Path) -> Iterator[tuple[str, Talk]]:
+    """Each narration, after its heading."""
+    for block in re.split(r"(?m)^#", path.read_text(encoding="utf-8"))[1:]:
+        heading, *lines = block.splitlines()
+        try:
+            talk = [word for line in lines if line.strip() for word in marked_clause(line)]
+        except ValueError as error:
+            raise InputError(f"{path} has a line that is wrongly marked: {error}") from None
+        if talk:
+            yield heading.strip(), talk
+
+
+def marked_clause(line: str) -> Talk:
+    if not (clause := _CLAUSE.fullmatch(line.strip())):
+        raise ValueError(line)
+    role, words = _ROLES[clause[1]], _marked_words(clause[3])
+    for place, word in enumerate(words):
+        word.answers |= {"role": role, "opens": place == 0}
+        if role in (Role.STEP, Role.LIMIT):
+            word.answers["joins"] = clause[1] in "+B"
+        if role in (Role.STEP, Role.DETAIL, Role.LIMIT):
+            word.answers["teacher"] = bool(clause[2])
+        if role not in _HAS_ITEMS:
+            del word.answers["item"]
+        if role in (Role.CHATTER, Role.NOT_MEANT):
+            # So a clause that is only doubted can still be worded.
+            del word.answers["kept"], word.answers["plain"], word.answers["insert"]
+    return words
+
+
+def _marked_words(text: str) -> Talk:
+    words: Talk = []
+    inside: set[str] = set()  # the closing marks that are awaited
+    pending: set[str] = set()
+    insertion, is_new = 0, True
+    for part in _PART.findall(text):
+        if part.isspace():
+            is_new = True
+        elif part in inside:
+            inside.remove(part)
+        elif part in (*_PAIRS, "*", "@"):
+            inside.update(_PAIRS.get(part, ""))
+            pending.add(part)
+        elif part in "]>{" or (part[0] == "{" and part[1:-1] not in INSERTIONS):
+            raise ValueError(text)
+        elif part[0] == "{":
+            insertion = INSERTIONS.index(part[1:-1])
+        elif not is_new:
+            words[-1].text += part
+        else:
+            repair = Repair.SLIP if "~" in inside else Repair.FIX if "^" in inside else Repair.NONE
+            is_kept = "]" in inside or repair is not Repair.NONE
+            answers = {
+                "kept": is_kept,
+                "repair": repair,
+                "plain": "*" in pending,
+                "insert": insertion if is_kept else 0,
+                "item": Item.FIRST if "<" in pending else Item.LATER * (">" in inside),
+                "private": "@" in pending,
+            }
+            words.append(Word(part, answers))
+            pending, insertion, is_new = set(), 0 if is_kept else insertion, False
+    if inside:
+        raise ValueError(text)
+    return words
