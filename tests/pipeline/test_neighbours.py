@@ -64,3 +64,7 @@ def test_an_order_that_ends_the_advice_for_an_accident_is_no_step_for_everyone()
     [step] = heard(talk).steps
     assert step.instruction == "Pour the paint."
     assert step.safety.text == "If it splashes, tell me, and rinse your arm."
+
+
+def test_a_verb_after_a_preposition_keeps_its_ending():
+    assert instructions("S [Begin by *unfolding the cloth.]") == ["Begin by unfolding the cloth."]

@@ -39,6 +39,7 @@ _ADDRESSED = {
     "i've": "you've",
     "we've": "you've",
 }
+_BEFORE_A_GERUND = ("by", "before", "after", "without", "while", "of", "for")
 _NARRATOR = ("i", "i'm", "i've", "my", "myself")
 _WORD = re.compile(r"""(?s)(["“(]*)(.*?)([.,;:!?…"”)]*)""")
 
@@ -122,7 +123,8 @@ def worded(tokens: Sequence[Token], role: Role) -> str:
         opening, word, stop = _parts(token.text)
         if any(t.stop and t.kept >= 0 for t in tokens[place + 1 : following]):
             stop = stop.strip(",") if _goes_on(tokens, following) else stop  # an aside's comma
-        word = plain_verb(word) if token.is_plain and is_order else word
+        is_gerund = bool(words) and words[-1].lower() in _BEFORE_A_GERUND
+        word = plain_verb(word) if token.is_plain and is_order and not is_gerund else word
         if is_order or role is Role.LIMIT:
             if is_order and not token.item and (is_doer or word.lower() not in _NARRATOR):
                 word = _ADDRESSED.get(word.lower(), word)
