@@ -150,3 +150,10 @@ def test_a_title_is_never_an_order():
         ["Weigh the sugar.", "Stir the sugar."], FakeChat(heading="OK Stir the sugar"), title=None
     )
     assert document_of(job).title == "Sugar"
+
+
+def test_a_scene_whose_action_is_only_vague_is_kept_as_an_observation():
+    chat = FakeChat(subcaption="OK A person is making lunch | knife, board, bowl")
+    job = make_job(FakeFootage(5), chat, reader=FakeReader("O A person is making lunch."))
+    [step] = document_of(job).steps
+    assert (step.kind, step.instruction) == ("observation", "A person is making lunch.")

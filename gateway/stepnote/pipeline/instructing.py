@@ -1,5 +1,7 @@
 """Writes a step's instruction, from its clauses or its picture, and verifies it."""
 
+import re
+
 from stepnote.document import Notice
 from stepnote.pipeline.dynastride import DynaStride, retained
 from stepnote.pipeline.evidence import ORDERING, Evidence
@@ -16,6 +18,8 @@ from stepnote.pipeline.verify import coverage, hearing, meant
 from stepnote.pipeline.verify.notes import adds_nothing
 from stepnote.pipeline.verify.quoting import quoted
 from stepnote.reader.tags import Role
+
+_DOING = re.compile(r"(?i)(?:(?:an?|the) \w+|someone) is (?!being )\w+ing\b")
 
 
 async def instruct(
@@ -117,10 +121,18 @@ async def _from_picture(
         record.text = instruction_of(clauses)
     else:
         results = [c for own in read.values() for c in own if c.role is Role.RESULT]
-        record.kind, record.is_gap = "observation", not (results or is_given)
-        record.text = instruction_of(results[:1]) or as_sentence(seen[0].partition(" | ")[0])
+        busy = [text for text in seen if _is_busy(text)]
+        record.kind, record.is_gap = "observation", not (results or busy or is_given)
+        account = as_sentence((busy or seen)[0].partition(" | ")[0])
+        record.text = instruction_of(results[:1]) or account
     message = "No instruction is spoken here, so this is a guess from the picture. Check it."
     record.flags.append(Notice(code="picture_only", message=message))
+
+
+def _is_busy(subcaption: str) -> bool:
+    """ "A person is cooking | knife, pot, pan" is too vague for an order, yet is no title card."""
+    action, _, objects = subcaption.partition(" | ")
+    return bool(_DOING.match(action)) and objects.count(",") >= 2
 
 
 async def _seen(step: Evidence, dynastride: DynaStride, record: Instructed) -> list[str]:
