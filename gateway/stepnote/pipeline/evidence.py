@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from stepnote.pipeline.reading import labels
 from stepnote.pipeline.reading.clause import Clause
@@ -11,6 +12,7 @@ from stepnote.pipeline.verify.hazards import hazards
 from stepnote.reader.tags import Role
 
 ORDERING = (Role.STEP, Role.DETAIL, Role.LIMIT)
+DONE_AND_SEEN = (*ORDERING, Role.WARNING, Role.RESULT, Role.REASON)
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,10 @@ class Evidence:
         clauses = labels.merged(self.label, self.narration)
         return [clause for clause in clauses if clause.role in roles]
 
-    @property
+    @cached_property
     def text(self) -> str:
         """All that matters in it."""
-        said = instruction_of(self.having(*ORDERING, Role.WARNING, Role.RESULT, Role.REASON))
+        said = instruction_of(self.having(*DONE_AND_SEEN))
         return said or (self.draft.text if self.draft else "")
 
     @property

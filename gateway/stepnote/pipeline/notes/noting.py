@@ -9,7 +9,7 @@ from stepnote.document import Note, Notice, Source, Step
 from stepnote.knowledge.query import NoteKind, Query
 from stepnote.pipeline import expstar
 from stepnote.pipeline.asking.replies import loops
-from stepnote.pipeline.evidence import ORDERING, Evidence
+from stepnote.pipeline.evidence import DONE_AND_SEEN, Evidence
 from stepnote.pipeline.notes import sourcing
 from stepnote.pipeline.ports import BadReply, Embedder
 from stepnote.pipeline.reading.clause import Clause
@@ -24,7 +24,6 @@ from stepnote.settings.schema import QueryMode
 _LONGEST_REWRITE = 60  # words; a longer narration is the procedure as it stands
 _MOST_PASSAGES: dict[NoteKind, int] = {"principle": 1, "safety": 2}
 _MOST_REASONS = 4
-_DONE_AND_SEEN = (*ORDERING, Role.WARNING, Role.RESULT, Role.REASON)
 
 
 def done_and_seen(evidence: Evidence) -> str:
@@ -33,7 +32,7 @@ def done_and_seen(evidence: Evidence) -> str:
 
 def account_of(clauses: Sequence[Clause]) -> str:
     """The narration as ExpStar is given it, in training too."""
-    return instruction_of([c for c in clauses if c.role in _DONE_AND_SEEN and not c.doubt])
+    return instruction_of([c for c in clauses if c.role in DONE_AND_SEEN and not c.doubt])
 
 
 async def add_notes(

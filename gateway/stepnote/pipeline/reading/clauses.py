@@ -91,13 +91,14 @@ def _continues(words: Sequence[Word], tokens: Sequence[Token], place: int) -> bo
 
 def _clause(words: Sequence[Word], said: Sequence[Token], right: list[Token], tags: Tags) -> Clause:
     odds = tags.odds("role").mean(axis=0)
-    role = _role(odds, as_said(said))
+    spoken, things = as_said(said), things_in(right)
+    role = _role(odds, spoken)
     if role is Role.NOT_MEANT and odds[Role.STEP] >= _PROPOSED:
         role = Role.STEP
     text = worded(right, role)
     if role in (Role.STEP, Role.DETAIL, Role.RESULT, Role.REASON) and not content(text):
         role = Role.CHATTER
-    is_unnamed = role is Role.STEP and not things_in(right)
+    is_unnamed = role is Role.STEP and not things
     if is_unnamed and supplied_odds(right, kept_places(right, role)) < _SUPPLIED:
         role = Role.CHATTER  # with no verb and no thing, an order would be all our own
     caption = words[0].caption
@@ -107,13 +108,13 @@ def _clause(words: Sequence[Word], said: Sequence[Token], right: list[Token], ta
         start=round(words[0].start, 2),
         end=round(words[-1].end, 2),
         role=role,
-        said=as_said(said),
+        said=spoken,
         text=text,
         matters=float(odds[_WANTED].sum()),
         not_meant=float(odds[Role.NOT_MEANT]),
         joins=float(tags.yes("joins").mean()),
         for_teacher=bool(tags.yes("teacher").mean() >= _FOR_TEACHER),
-        things=things_in(right),
+        things=things,
         doubt=(caption and caption.doubt) or (_doubt(right, odds) if role is Role.STEP else ""),
         on_screen=caption is not None,
         unsure=caption.unsure if caption else (),

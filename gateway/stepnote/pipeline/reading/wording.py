@@ -244,8 +244,13 @@ def _with_verb_moved(kept: Sequence[Token], words: list[str]) -> str | None:
 def in_place_of(slip: Sequence[Token], fix: Sequence[Token], stop: str) -> list[Token]:
     """The fix, with what belongs to the slip's place in its sentence."""
     tokens = [replace(token, kept=1.0, repair=Repair.NONE) for token in fix]
-    tokens[0] = replace(tokens[0], text=_lowered(tokens[0].text), lacks_odds=slip[0].lacks_odds)
-    tokens[0] = replace(tokens[0], insertion=slip[0].insertion, lacks=slip[0].lacks)
+    tokens[0] = replace(
+        tokens[0],
+        text=_lowered(tokens[0].text),
+        insertion=slip[0].insertion,
+        lacks=slip[0].lacks,
+        lacks_odds=slip[0].lacks_odds,
+    )
     tokens[-1] = replace(tokens[-1], text=tokens[-1].word + stop)
     return tokens
 

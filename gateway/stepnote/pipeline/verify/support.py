@@ -36,7 +36,6 @@ def unsupported(
     said = " ".join(_as_meant(clause) for clause in cited)
     known = set(content(f"{said} {context}"))
     slips = {word for clause in cited for word in content(clause.slip)} - set(content(said))
-    signs = set(_SIGN.findall(plain(said)))
     faults = [
         *(" ".join(q) for q in quantities(instruction) if q not in quantities(said)),
         *(number for number in numbers(instruction) if number not in numbers(said)),
@@ -44,11 +43,9 @@ def unsupported(
         *sorted(set(hazards(instruction)) - set(hazards(f"{said} {context}"))),
         *sorted(formulas(plain(instruction)) - formulas(plain(f"{said} {context}"))),
         *sorted(slips.intersection(content(instruction))),
-        *sorted(_symbols(instruction) - _symbols(said) if _symbols(said) else ()),
-        *sorted(
-            bounds(textbook(instruction)) - bounds(textbook(said)) if bounds(textbook(said)) else ()
-        ),
-        *sorted(set(_SIGN.findall(plain(instruction))) - signs if signs else ()),
+        *_changed(_symbols(instruction), _symbols(said)),
+        *_changed(bounds(textbook(instruction)), bounds(textbook(said))),
+        *_changed(set(_SIGN.findall(plain(instruction))), set(_SIGN.findall(plain(said)))),
         *reversals(instruction, said),
         *_swapped_amounts(instruction, said),
         *opposites(instruction, said),
@@ -64,6 +61,11 @@ def unsupported(
         return []
     message = f"{quoted(cited)} {fault}; check the step."
     return [Notice(code="unsupported_instruction", message=message)]
+
+
+def _changed(written: set[str], said: set[str]) -> list[str]:
+    """Where the narrator gave none of their kind, they may be only new words for the same."""
+    return sorted(written - said) if said else []
 
 
 def _as_meant(clause: Clause) -> str:
