@@ -68,3 +68,8 @@ def test_an_order_that_ends_the_advice_for_an_accident_is_no_step_for_everyone()
 
 def test_a_verb_after_a_preposition_keeps_its_ending():
     assert instructions("S [Begin by *unfolding the cloth.]") == ["Begin by unfolding the cloth."]
+
+
+def test_an_elements_symbol_keeps_its_capital_inside_an_instruction():
+    talk = "S [Clean the strip.]\nD [Mg ribbon.]\n+ [Do it twice.]"
+    assert instructions(talk) == ["Clean the strip (Mg ribbon); do it twice."]

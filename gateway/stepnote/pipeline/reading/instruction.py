@@ -1,10 +1,9 @@
 """Puts a step's clauses together as its instruction."""
 
-import re
 from collections.abc import Sequence
 
 from stepnote.pipeline.reading.clause import Clause
-from stepnote.pipeline.text.words import as_sentence, content
+from stepnote.pipeline.text.words import as_sentence, content, lowered
 from stepnote.reader.tags import Role
 
 
@@ -26,10 +25,6 @@ def instruction_of(clauses: Sequence[Clause]) -> str:
         )
         last = clause.role
     return as_sentence(text) if text else ""
-
-
-def lowered(words: str) -> str:
-    return re.sub(r"^[A-Z](?=[a-z]+\b| )", lambda letter: letter[0].lower(), words)
 
 
 def _raised(words: str) -> str:

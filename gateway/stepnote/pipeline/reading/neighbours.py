@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stepnote.pipeline.reading.clause import NOT_MEANT, Clause
-from stepnote.pipeline.reading.instruction import lowered
-from stepnote.pipeline.text.words import negates, verbs_of
+from stepnote.pipeline.text.words import lowered, negates, verbs_of
 from stepnote.reader.tags import Role
 
 _NEAR = 3  # clauses

@@ -11,6 +11,7 @@ from stepnote.pipeline.text.words import (
     content,
     is_number,
     is_unit,
+    lowered,
     negates,
     numbers,
     plain_verb,
@@ -130,9 +131,9 @@ def worded(tokens: Sequence[Token], role: Role) -> str:
                 word = _ADDRESSED.get(word.lower(), word)
             if token.insertion not in ("", MOVED_VERB):
                 words.append(token.insertion)
-                word = _lowered(word)
+                word = lowered(word)
         if words and not words[-1].endswith(tuple(".?!")) and place and tokens[place - 1].stop:
-            word = _lowered(word)
+            word = lowered(word)
         if words and word.lower() == words[-1].lower() and not significant(word):
             words.pop()  # a stammer, or an article that a slip and its fix both had
         words.append(opening + word + (stop.replace("?", ",") if words[:1] == ["if"] else stop))
@@ -199,7 +200,7 @@ def things_in(tokens: Sequence[Token]) -> tuple[Thing, ...]:
         name = " ".join(t.word for t in tokens[first:after] if not t.is_private and t.kept >= 0)
         if re.search(r"[^\W\d]{2}", name):
             before = [t for t in tokens[max(first - 9, 0) : first] if t.kept >= 0.5]
-            things.append(Thing(textbook(_lowered(name)), _amount(before)))
+            things.append(Thing(textbook(lowered(name)), _amount(before)))
     return tuple(things)
 
 
@@ -237,7 +238,7 @@ def _with_verb_moved(kept: Sequence[Token], words: list[str]) -> str | None:
     if verb is None:
         return None
     _, word, stop = _parts(words[verb])
-    subject = " ".join([_lowered(words[target]), *words[target + 1 : verb]]) + stop
+    subject = " ".join([lowered(words[target]), *words[target + 1 : verb]]) + stop
     return " ".join([*words[:target], word, subject, *words[verb + 1 :]])
 
 
@@ -246,22 +247,13 @@ def in_place_of(slip: Sequence[Token], fix: Sequence[Token], stop: str) -> list[
     tokens = [replace(token, kept=1.0, repair=Repair.NONE) for token in fix]
     tokens[0] = replace(
         tokens[0],
-        text=_lowered(tokens[0].text),
+        text=lowered(tokens[0].text),
         insertion=slip[0].insertion,
         lacks=slip[0].lacks,
         lacks_odds=slip[0].lacks_odds,
     )
     tokens[-1] = replace(tokens[-1], text=tokens[-1].word + stop)
     return tokens
-
-
-def _lowered(word: str) -> str:
-    """It had a capital only to open a sentence. "NaOH", "I" and "Hg" keep theirs."""
-    return (
-        word[0].lower() + word[1:]
-        if re.match(r"A\b|[A-Z][a-z]{2,}\b|(?:In|On|To|At|It|An|If)\b", word)
-        else word
-    )
 
 
 def _parts(text: str) -> tuple[str, str, str]:

@@ -43,6 +43,9 @@ NEGATIONS = {"not", "no", "never", "without", "avoid"}
 _WORD = re.compile(r"(?:(?<![\w.])-)?(?:\d+(?:[.,/:]\d+)*|(?<![\w.])\.\d+)|[^\W\d_][\w']*|[°%<>]")
 # Automatic captions may leave out the apostrophe.
 _NOT = re.compile(r"(?i)n't\b|(?<=\bcan)not\b|(?:(?<=\bdo|\bca)|(?<=\bmust)|(?<=\bshould))nt\b")
+_ORDINARY_WORD = re.compile(
+    r"(?:A|[A-Z][a-z]{2,}|An|As|At|Be|By|Do|Go|If|In|It|No|Of|On|Or|So|To|Up|We)\b"
+)
 # Words whose loss or gain changes no instruction.
 _GLUE = """a an the this that these those some your our my its their his her it them i we you
 is are be am was were been being will going gonna of and then now next so just really very
@@ -165,6 +168,11 @@ def as_sentence(text: str) -> str:
     # "pH" keeps its small letter.
     opening = text[:1] if text[1:2].isupper() else text[:1].upper()
     return opening + text[1:] + ("" if text.endswith(tuple('.!?…"”。')) else ".")
+
+
+def lowered(text: str) -> str:
+    """It had a capital only to open a sentence. "NaOH", "I" and "Mg" keep theirs."""
+    return text[0].lower() + text[1:] if _ORDINARY_WORD.match(text) else text
 
 
 def clipped(text: str, most_words: int) -> str:
